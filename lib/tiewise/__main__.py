@@ -1,0 +1,3 @@
+from tiewise.cli import main
+
+main()

@@ -1,0 +1,80 @@
+"""The `tiewise` command."""
+
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from types import ModuleType
+from typing import TYPE_CHECKING, NoReturn
+
+from tiewise import __version__
+from tiewise.commands.arguments import parse_options
+from tiewise.commands.runtime import Runtime
+from tiewise.errors import InputError, TiewiseError
+from tiewise.settings import suggest
+
+if TYPE_CHECKING:
+    from tiewise.engine.core import Engine
+
+COMMANDS = {
+    "demo": "Generate a small city's calls and run everything on them.",
+    "inspect": "Show how the input would be read, before a long run.",
+    "run": "Run every job that applies, from events to the report.",
+    "ties": "Compute the temporal features and the overlap of each tie.",
+    "predict": "Find which features tell a high-overlap tie from a low one.",
+    "score": "Give every tie a strength between 0 and 1.",
+    "bridges": "Follow connectivity as weak or strong ties are removed.",
+    "persistence": "Measure whether people return to the same partners (NPC).",
+    "report": "Write one HTML page from whatever a results folder holds.",
+    "export": "Write a table as CSV, or the tie graph as GraphML.",
+    "generate": "Make synthetic call records of any size.",
+}
+
+
+def main(command: str | None = None) -> NoReturn:
+    """Run the process's arguments. A spark-submit job names its `command`."""
+    sys.exit(execute([command, *sys.argv[1:]] if command else sys.argv[1:]))
+
+
+def execute(arguments: Sequence[str], engine: "Engine | None" = None) -> int:
+    """Run one command line and return its exit code."""
+    try:
+        _dispatch(arguments, engine)
+    except TiewiseError as error:
+        print(f"tiewise: {error}", file=sys.stderr)
+        return 2 if isinstance(error, InputError) else 1
+    except KeyboardInterrupt:
+        print("tiewise: interrupted. Earlier results are untouched.", file=sys.stderr)
+        return 130
+    return 0
+
+
+def _dispatch(arguments: Sequence[str], engine: "Engine | None") -> None:
+    name, *rest = arguments or ["--help"]
+    if name in ("-h", "--help", "--version"):
+        print(f"tiewise {__version__}" if name == "--version" else _overview())
+        return
+    if name not in COMMANDS:
+        raise InputError(f"Unknown command {name}.{suggest(name, COMMANDS)} See `tiewise --help`.")
+    command = _module(name)
+    options = parse_options(f"tiewise {name}", COMMANDS[name], command.Options, rest, _all_keys)
+    with Runtime(options, engine) as runtime:
+        command.run(options, runtime)
+
+
+def _module(name: str) -> ModuleType:
+    return import_module(f"tiewise.commands.{name}")
+
+
+def _all_keys() -> set[str]:
+    return {key for name in COMMANDS for key in _module(name).Options.model_fields}
+
+
+def _overview() -> str:
+    return "\n".join(
+        [
+            "How strong and how lasting social ties are, from timestamped contacts.\n",
+            "usage: tiewise COMMAND [options]\n",
+            *(f"  {name:<13}{purpose}" for name, purpose in COMMANDS.items()),
+            "\n`tiewise COMMAND --help` lists a command's options.",
+        ]
+    )

@@ -1,0 +1,105 @@
+"""Flags and TOML keys, generated from the fields of a command's options."""
+
+import argparse
+import tomllib
+from collections.abc import Callable, Collection, Sequence
+from pathlib import Path
+from typing import Any, Literal, NoReturn, get_args, get_origin
+
+from pydantic.fields import FieldInfo
+
+from tiewise.commands.runtime import CommandOptions
+from tiewise.errors import InputError
+from tiewise.settings import Settings, flag, suggest
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise InputError(f"{message}. See `{self.prog} --help`.")
+
+
+def parse_options(
+    program: str,
+    description: str,
+    kind: type[CommandOptions],
+    arguments: Sequence[str],
+    all_keys: Callable[[], Collection[str]],
+) -> CommandOptions:
+    """The command line wins over `--config`, whose keys for other commands are passed over."""
+    parser = _parser(program, description, kind)
+    namespace, unknown = parser.parse_known_intermixed_args(arguments)
+    if unknown:
+        word = unknown[0].split("=")[0]
+        offer = suggest(word, map(flag, kind.model_fields)) if word.startswith("-") else ""
+        raise InputError(f"`{program}` does not take {word}.{offer}")
+    given = {name: value for name, value in vars(namespace).items() if value not in (None, [])}
+    stored = _read_config(given.pop("config")) if "config" in given else {}
+    for key in stored.keys() - kind.model_fields.keys():
+        if key not in all_keys():
+            raise InputError(f"Unknown key {key} in {namespace.config}.{suggest(key, all_keys())}")
+        del stored[key]
+    values = stored | given
+    for name in kind.positionals:
+        if name not in values and kind.model_fields[name].is_required():
+            parser.error(f"{name.upper()} is required")
+    return kind.parse(values)
+
+
+def _read_config(file: str) -> dict[str, Any]:
+    try:
+        content = tomllib.loads(Path(file).read_text(encoding="utf-8-sig"))
+    except (OSError, ValueError) as error:
+        raise InputError(f"Cannot read --config {file}: {error}") from None
+    return {key.replace("-", "_"): value for key, value in content.items()}
+
+
+def _parser(program: str, description: str, kind: type[CommandOptions]) -> _Parser:
+    parser = _Parser(prog=program, description=description, allow_abbrev=False)
+    for name in kind.positionals:
+        field = kind.model_fields[name]
+        many = get_origin(field.annotation) in (list, tuple)
+        parser.add_argument(
+            name, nargs="*" if many else "?", metavar=name.upper(), help=_help(field)
+        )
+    parser.usage = " ".join([program, *(name.upper() for name in kind.positionals), "[options]"])
+    parser.add_argument("--config", metavar="FILE", help="A TOML file with any of these as keys.")
+
+    # Options are listed under the docstring of the class that declares them.
+    groups: dict[str, Any] = {}
+    listed = set(kind.positionals)
+    for base in (base for base in kind.__mro__ if issubclass(base, Settings)):
+        for name in vars(base).get("__annotations__", {}):
+            if name in kind.model_fields and name not in listed:
+                listed.add(name)
+                title = (base.__doc__ or "Options").splitlines()[0].rstrip(".")
+                if title not in groups:
+                    groups[title] = parser.add_argument_group(title)
+                field = kind.model_fields[name]
+                groups[title].add_argument(flag(name), help=_help(field), **_shape(name, field))
+    return parser
+
+
+def _shape(name: str, field: FieldInfo) -> dict[str, Any]:
+    if bool in (field.annotation, *get_args(field.annotation)):
+        return {
+            "action": argparse.BooleanOptionalAction if field.default else "store_true",
+            "default": None,
+        }
+    if name == "conf":
+        return {"action": "append", "metavar": "KEY=VALUE"}
+    if get_origin(field.annotation) is Literal:
+        return {"metavar": "|".join(map(str, get_args(field.annotation)))}
+    return {"metavar": name.split("_")[-1].upper()}
+
+
+def _help(field: FieldInfo) -> str:
+    text = field.description or ""
+    default = field.default
+    if (
+        not field.is_required()
+        and not isinstance(default, bool)
+        and default not in (None, (), {}, [])
+    ):
+        shown = ",".join(map(str, default)) if isinstance(default, tuple) else default
+        text += f" Default: {shown}."
+    return text.replace("%", "%%")

@@ -1,0 +1,1 @@
+"""The thin layer over Spark: sessions, and blocks of arrays that move between tasks."""

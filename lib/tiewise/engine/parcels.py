@@ -1,0 +1,135 @@
+"""How a block travels: as bytes in Spark's shuffle or, if tasks share a disk, as a reference.
+
+The JVM's copying of rows is the main cost of a shuffle, so in local mode a large block stays in
+a file and only its address moves. Both ways hand the same objects to the same kernels.
+"""
+
+import io
+import pickle
+import uuid
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any, BinaryIO, NamedTuple, TypeVar
+
+import numpy as np
+import pyarrow as pa
+
+DRIVER = -1
+"""The address of a note: a small block that passes every later stage and ends on the driver."""
+
+PARKED_FROM_BYTES = 2048
+
+B = TypeVar("B")
+Addressed = tuple[int, Any]
+"""A block, usually a NamedTuple of arrays, with the bucket it is for."""
+
+
+class Parcel(NamedTuple):
+    bucket: int
+    kind: str
+    payload: bytes
+
+
+class _Parked(NamedTuple):
+    path: str
+    offset: int
+
+
+def kind_of(block_type: type) -> str:
+    return f"{block_type.__module__}.{block_type.__name__}"
+
+
+def wrap(blocks: Iterable[Addressed], shelf: Path | None) -> Iterator[Parcel]:
+    """Serialise blocks, parking the large ones in one new file under `shelf` if there is one."""
+    with ExitStack() as stack:
+        file: BinaryIO | None = None
+        for bucket, block in blocks:
+            if shelf is not None and bucket != DRIVER and _size(block) >= PARKED_FROM_BYTES:
+                if file is None:
+                    shelf.mkdir(exist_ok=True)
+                    # A fresh name, so that a retried task never touches another attempt's file.
+                    file = stack.enter_context((shelf / uuid.uuid4().hex).open("wb"))
+                payload = pickle.dumps(_Parked(file.name, file.tell()))
+                _Packer(file, protocol=5).dump(block)
+            else:
+                buffer = io.BytesIO()
+                _Packer(buffer, protocol=5).dump(block)
+                payload = buffer.getvalue()
+            yield Parcel(bucket, kind_of(type(block)), payload)
+
+
+def unwrap(payload: bytes) -> Any:
+    block = pickle.loads(payload)
+    if not isinstance(block, _Parked):
+        return block
+    with Path(block.path).open("rb") as file:
+        file.seek(block.offset)
+        return pickle.load(file)
+
+
+class Inbox:
+    """The blocks sent to one bucket, in no fixed order. Each is loaded when it is asked for."""
+
+    def __init__(self, parcels: Iterable[tuple[str, bytes]]) -> None:
+        self._parcels = list(parcels)
+
+    def each(self, block_type: type[B]) -> Iterator[B]:
+        kind = kind_of(block_type)
+        return (unwrap(payload) for sent, payload in self._parcels if sent == kind)
+
+    def joined(self, block_type: type[B]) -> B | None:
+        """The blocks of one type end to end, or None if there are none."""
+        blocks = list(self.each(block_type))
+        return concatenate(blocks) if blocks else None
+
+
+def concatenate(blocks: list[B]) -> B:
+    """Join NamedTuples of NumPy or Arrow arrays, field by field. None stays None."""
+    if len(blocks) == 1:
+        return blocks[0]
+    fields = (_join(parts) for parts in zip(*blocks, strict=True))
+    return type(blocks[0])(*fields)
+
+
+def take(block: B, rows: Any) -> B:
+    """The chosen rows of a NamedTuple of equally long arrays."""
+    fields: Any = block
+    return type(block)(*(_take(field, rows) for field in fields))
+
+
+def _join(parts: tuple[Any, ...]) -> Any:
+    if parts[0] is None:
+        return None
+    return pa.concat_arrays(parts) if isinstance(parts[0], pa.Array) else np.concatenate(parts)
+
+
+def _take(field: Any, rows: Any) -> Any:
+    if field is None:
+        return None
+    return field.take(rows) if isinstance(field, pa.Array) else field.take(rows, axis=0)
+
+
+def _size(block: Any) -> int:
+    return sum(map(_size, block)) if isinstance(block, tuple) else getattr(block, "nbytes", 0)
+
+
+class _Packer(pickle.Pickler):
+    """Stores 64-bit arrays in 32 bits where nothing is lost, which most ids and durations allow."""
+
+    def reducer_override(self, value: Any) -> Any:
+        if type(value) is not np.ndarray or value.size < 1024:
+            return NotImplemented
+        if value.dtype == np.int64:
+            lowest = int(value.min())
+            if int(value.max()) - lowest < 2**32:
+                narrow = np.subtract(
+                    value, lowest, out=np.empty(value.shape, "u4"), casting="unsafe"
+                )
+                return np.add, (narrow, np.int64(lowest))
+        elif value.dtype == np.float64:
+            with np.errstate(over="ignore"):
+                single = value.astype(np.float32)
+            if ((single == value) | np.isnan(single)).all():
+                return np.asarray, (single, np.float64)
+        return NotImplemented

@@ -1,0 +1,1 @@
+"""From the files people have to validated events, grouped by tie."""

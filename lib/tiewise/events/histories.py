@@ -1,0 +1,43 @@
+"""The blocks that validated events are held in. People are int64 keys (see `ids`)."""
+
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from tiewise.kernels.arrays import Bools, Floats, Ints, take_ragged
+
+
+class Histories(NamedTuple):
+    """All the ties of one bucket (`pair_buckets`), each with its events in time order."""
+
+    a: Ints
+    b: Ints
+    """The two keys, with a < b."""
+    offsets: Ints
+    """Tie i has the events `offsets[i]:offsets[i + 1]`, and at least one."""
+    time: Ints
+    """Unix microseconds."""
+    duration: Floats
+    """Seconds, or NaN for none."""
+    forward: Bools
+    """True where `a` is the source."""
+
+    def take(self, ties: Ints) -> "Histories":
+        events, offsets = take_ragged(self.offsets, ties)
+        per_event = (np.take(field, events) for field in (self.time, self.duration, self.forward))
+        return Histories(self.a[ties], self.b[ties], offsets, *per_event)
+
+
+class Names(NamedTuple):
+    """The text ids behind keys. Each key is in one block only. Integer ids have no names."""
+
+    keys: Ints
+    text: pa.Array
+    """Of type `string`."""
+
+
+class People(NamedTuple):
+    """Some members of a set of people, such as the subscribers. Keys may repeat across blocks."""
+
+    keys: Ints

@@ -1,0 +1,1 @@
+"""Compiled building blocks that every subject uses. Nothing here imports Spark."""

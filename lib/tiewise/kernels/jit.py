@@ -1,0 +1,27 @@
+"""The one way a function becomes a compiled kernel."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numba
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+
+def kernel(function: F) -> F:
+    """Compile on first call, without the GIL and with NumPy's arithmetic: 0/0 is NaN."""
+    return _compile(function)
+
+
+def vectorised_kernel(function: F) -> F:
+    """A kernel whose floating-point sums may be reordered, so that they use SIMD."""
+    return _compile(function, fastmath={"reassoc", "contract"})
+
+
+def _compile(function: F, **options: Any) -> F:
+    options |= {"nogil": True, "error_model": "numpy"}
+    try:
+        return cast(F, numba.njit(cache=True, **options)(function))
+    except RuntimeError:
+        # An executor may have nowhere to write; it then compiles once a process.
+        return cast(F, numba.njit(**options)(function))

@@ -1,0 +1,1 @@
+"""The results folder: declared tables, staged whole, described by manifests."""

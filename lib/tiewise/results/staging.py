@@ -1,0 +1,50 @@
+"""Where a job writes until all its tables are complete."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import pyarrow as pa
+
+from tiewise.results.storage import local_path
+
+if TYPE_CHECKING:
+    from pyspark.sql import DataFrame
+
+    from tiewise.engine.rows import Rows
+    from tiewise.results.folder import ResultsFolder
+
+SHARED_TABLES = ("activity", "rejected")
+"""Every job that reads events writes these, each into a partition of its own."""
+
+
+def output_path(job: str, name: str) -> str:
+    return f"{name}/job={job}" if name in SHARED_TABLES else name
+
+
+class Staging:
+    def __init__(self, folder: "ResultsFolder", job: str, root: str) -> None:
+        self._folder, self._job, self._root = folder, job, root
+
+    def write(self, name: str, table: "pa.Table | Rows | DataFrame") -> None:
+        """Write the table `name` as a folder of Parquet files."""
+        from tiewise.engine.rows import Rows, write_parquet
+
+        location = self.locate(name)
+        if isinstance(table, pa.Table):
+            if self._folder.is_local and (path := local_path(location)):
+                path.mkdir(parents=True)
+                write_parquet(table, Path(path, "part-00000.parquet"))
+                return
+            table = Rows.of(self._folder.engine(), table)
+        if isinstance(table, Rows):
+            table.write(location)
+        else:
+            table.write.parquet(location)
+
+    def write_file(self, name: str, content: bytes) -> None:
+        """Write a file: an output itself, such as `report.html`, or one inside an output folder."""
+        self._folder.storage.write(f"{self._root}/{name}", content)
+
+    def locate(self, name: str) -> str:
+        """Where the staged output is, for a job that reads back what it wrote."""
+        return self._folder.storage.locate(f"{self._root}/{output_path(self._job, name)}")

@@ -1,0 +1,85 @@
+"""The few file operations that a results folder needs, relative to its root."""
+
+import shutil
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Protocol
+from urllib.parse import urlparse
+from urllib.request import url2pathname
+
+if TYPE_CHECKING:
+    from tiewise.engine.core import Engine
+
+
+class Storage(Protocol):
+    def locate(self, name: str) -> str:
+        """The path or URI that Spark knows `name` by."""
+
+    def exists(self, name: str) -> bool: ...
+
+    def files(self, name: str) -> list[str]:
+        """The file `name`, or all the files below it."""
+
+    def read(self, name: str) -> bytes: ...
+
+    def write(self, name: str, content: bytes) -> None:
+        """Write a file that appears whole or not at all."""
+
+    def move(self, name: str, destination: str) -> None:
+        """Move a file or folder to a name that is free."""
+
+    def delete(self, name: str) -> None:
+        """Delete a file or folder, if it is there."""
+
+
+class LocalStorage:
+    def __init__(self, root: Path) -> None:
+        self.root = root.resolve()
+
+    def locate(self, name: str) -> str:
+        return str(self.root / name)
+
+    def exists(self, name: str) -> bool:
+        path = self.root / name
+        return path.exists() or path.is_symlink()
+
+    def files(self, name: str) -> list[str]:
+        top = self.root / name
+        paths = [top, *top.rglob("*")] if top.is_dir() else [top]
+        return sorted(path.relative_to(self.root).as_posix() for path in paths if path.is_file())
+
+    def read(self, name: str) -> bytes:
+        return (self.root / name).read_bytes()
+
+    def write(self, name: str, content: bytes) -> None:
+        path = self.root / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        partial = path.with_name(f".{path.name}.partial")
+        partial.write_bytes(content)
+        partial.replace(path)
+
+    def move(self, name: str, destination: str) -> None:
+        (self.root / destination).parent.mkdir(parents=True, exist_ok=True)
+        (self.root / name).rename(self.root / destination)
+
+    def delete(self, name: str) -> None:
+        path = self.root / name
+        if path.is_dir() and not path.is_symlink():
+            shutil.rmtree(path, ignore_errors=True)
+        else:
+            path.unlink(missing_ok=True)
+
+
+def local_path(location: str) -> Path | None:
+    """The path that a plain path or a `file:` URI names, or None for any other URI."""
+    if location.startswith("file:"):
+        return Path(url2pathname(urlparse(location).path))
+    return None if "://" in location else Path(location).expanduser()
+
+
+def open_storage(location: str, engine: Callable[[], "Engine"]) -> Storage:
+    """`engine` starts Spark, so it is called only where the storage needs it."""
+    path = local_path(location)
+    if path is None:
+        raise NotImplementedError(location)
+    return LocalStorage(path)

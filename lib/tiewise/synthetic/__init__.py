@@ -1,0 +1,1 @@
+"""Synthetic call records with a hidden strength for each tie."""

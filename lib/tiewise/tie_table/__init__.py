@@ -1,0 +1,1 @@
+"""The tie table: temporal features and neighbourhood overlap of every tie."""
