@@ -1,0 +1,1 @@
+"""Which temporal features predict overlap, and a strength for every tie."""

@@ -1,0 +1,1 @@
+"""The four classifiers, fitted to counts of ties in cells."""
