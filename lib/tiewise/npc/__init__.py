@@ -1,0 +1,1 @@
+"""Egonet persistence: the Neighbourhood Persistency Criterion (NPC) and its analyses."""
