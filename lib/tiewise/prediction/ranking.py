@@ -36,11 +36,16 @@ def rank_predictors(
             "predictor": list(singles),
             "origin": [sample.origins.get(name, "paper") for name in singles],
             "mcc": [result.best for result in singles.values()],
-            "noise": [2 * (own - drawn.get("contacts", 0)).std(ddof=1) for own in drawn.values()],
+            "noise": [noise_of(own, drawn.get("contacts", 0.0)) for own in drawn.values()],
         }
     ).sort_values("mcc", ascending=False, kind="stable", ignore_index=True)
     table["gain"] = table["mcc"] - baseline
     return table.assign(rank=table.index + 1, beats_contacts=table["gain"] > table["noise"])
+
+
+def noise_of(replicates: Floats, baseline: Floats | float) -> float:
+    """Two standard deviations of a paired difference."""
+    return float(2 * (replicates - baseline).std(ddof=1))
 
 
 def draw_people(people: Ints, seed: int) -> Bytes:

@@ -1,0 +1,131 @@
+"""Draw the sample on Spark, by a seeded hash of each pair, and bring it to the driver."""
+
+import math
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+import pyarrow as pa
+from pyspark.sql import Column, DataFrame
+from pyspark.sql import functions as sql
+from pyspark.sql.types import BooleanType, NumericType
+
+from tiewise.engine.blocks import Blocks
+from tiewise.engine.core import Engine
+from tiewise.engine.failures import explained
+from tiewise.engine.parcels import DRIVER, Addressed
+from tiewise.errors import InputError
+from tiewise.kernels.arrays import Floats
+from tiewise.prediction.columns import LABEL
+from tiewise.prediction.cutoffs import FOLDS
+from tiewise.prediction.sample import NothingToLearn, Sample
+from tiewise.prediction.settings import LearningSettings
+from tiewise.settings import suggest
+from tiewise.tie_table.columns import RESERVED, features_in
+
+_DRAW, _PERSON_A, _PERSON_B = "_draw", "_person_a", "_person_b"
+
+
+def pair_hash(seed: int) -> Column:
+    """A uniform int64 for each pair, the same whether its ids were read as numbers or as text."""
+    ends = [sql.col(end).cast("string") for end in ("node_a", "node_b")]
+    return sql.xxhash64(sql.lit(seed).cast("long"), sql.least(*ends), sql.greatest(*ends))
+
+
+def fold_of(seed: int) -> Column:
+    return sql.pmod(pair_hash(seed), sql.lit(FOLDS))
+
+
+def number(name: str) -> Column:
+    """A column as float64. Its name may hold dots."""
+    return sql.col("`" + name.replace("`", "``") + "`").cast("double")
+
+
+def floats(column: pa.Array | pa.ChunkedArray) -> Floats:
+    """NaN stands for null."""
+    return np.asarray(column.to_numpy(zero_copy_only=False), np.float64)
+
+
+def require_columns(ties: DataFrame, *names: str) -> None:
+    if missing := [name for name in names if name not in ties.columns]:
+        raise InputError(
+            f"The tie table has no column {', '.join(missing)}. Give the table that `ties` made."
+        )
+
+
+def draw_sample(
+    engine: Engine, ties: DataFrame, settings: LearningSettings, targets: list[str], own: list[str]
+) -> Sample:
+    """`own` names the columns of `ties` that the user added as predictors."""
+    features = features_in(name for name in ties.columns if name not in own)
+    origins = {f.name: "addition" for f in features if f.is_addition} | dict.fromkeys(own, "own")
+    predictors = [*(feature.name for feature in features), *own]
+    for name in settings.without:
+        if name not in predictors:
+            raise InputError(f"--without {name}: no such predictor.{suggest(name, predictors)}")
+    predictors = [name for name in predictors if name not in (*settings.without, *targets)]
+    _require_numbers(ties, [*predictors, *targets])
+
+    eligible = ties.filter(sql.col("contacts") >= settings.min_contacts)
+    if RESERVED.name in ties.columns:
+        eligible = eligible.filter(~sql.col(RESERVED.name).eqNullSafe(True))
+    for target in targets:
+        eligible = eligible.filter(number(target).isNotNull() & ~sql.isnan(number(target)))
+    # People are needed only to tell which ties share one, so no id reaches the driver.
+    frame = eligible.select(
+        pair_hash(settings.seed).alias(_DRAW),
+        sql.xxhash64(sql.col("node_a").cast("string")).alias(_PERSON_A),
+        sql.xxhash64(sql.col("node_b").cast("string")).alias(_PERSON_B),
+        *(number(name).alias(str(place)) for place, name in enumerate([*predictors, *targets])),
+    )
+    table = _lowest_draws(engine, frame, settings.sample)
+    if table is None:
+        raise NothingToLearn(_why_empty(settings, targets[0]))
+
+    draws = table[_DRAW].to_numpy()
+    kept = np.argsort(draws)[: settings.sample]
+    columns = {
+        name: floats(table[str(place)])[kept] for place, name in enumerate([*predictors, *targets])
+    }
+    ends = np.stack([table[end].to_numpy()[kept] for end in (_PERSON_A, _PERSON_B)])
+    return Sample(
+        predictors={name: columns[name] for name in predictors},
+        targets={name: columns[name] for name in targets},
+        folds=draws[kept] % FOLDS,
+        people=np.unique(ends, return_inverse=True)[1].reshape(ends.shape),
+        weekly=tuple(f.name for f in features if f.name.startswith("week_")),
+        origins=origins,
+    )
+
+
+def _lowest_draws(engine: Engine, frame: DataFrame, size: int) -> pa.Table | None:
+    """The `size` rows of lowest draw and a few more. A filter finds them with no sort."""
+    with explained():
+        total = frame.count()
+    if not total:
+        return None
+    margin = 8 * math.sqrt(size) + 30  # the first pass falls short once in 10^15 times
+    while True:
+        share = (size + margin) / total
+        wanted = frame.filter(sql.col(_DRAW) < int((share - 0.5) * 2**64)) if share < 1 else frame
+        parts = Blocks.scan(engine, wanted, _to_driver).collect(pa.Table)
+        if share >= 1 or sum(map(len, parts)) >= size:
+            return pa.concat_tables(parts)
+        margin *= 4
+
+
+def _to_driver(batches: Iterable[pa.RecordBatch]) -> Iterator[Addressed]:
+    for batch in batches:
+        yield DRIVER, pa.Table.from_batches([batch])
+
+
+def _require_numbers(ties: DataFrame, names: list[str]) -> None:
+    for name in names:
+        if not isinstance(ties.schema[name].dataType, NumericType | BooleanType):
+            raise InputError(f"The column {name} does not hold numbers, so it cannot be ranked.")
+
+
+def _why_empty(settings: LearningSettings, target: str) -> str:
+    enough = f" with --min-contacts {settings.min_contacts}" if settings.min_contacts > 1 else ""
+    if target == LABEL:
+        return f"No tie{enough} has a label. Do the ids in --labels match those in the events?"
+    return f"The table has no tie{enough} whose {target} is known."
