@@ -44,8 +44,9 @@ class Blocks:
     engine: Engine
     # A DataFrame of parcels, or a Python stage that can still take more steps before it packs.
     _source: DataFrame | Callable[[Pack], DataFrame]
-    _shelf: Path | None = None
-    _upstream_shelves: frozenset[Path] = frozenset()
+    # Where these blocks will be parked, and where those were that they are made from.
+    _shelves: frozenset[Path] = frozenset()
+    _spent_shelves: frozenset[Path] = frozenset()
 
     @staticmethod
     def scan(
@@ -58,7 +59,7 @@ class Blocks:
         def stage(pack: Pack) -> DataFrame:
             return frame.mapInArrow(lambda batches: _batches(pack(step(batches))), _SCHEMA)
 
-        return Blocks(engine, stage, engine.new_shelf())
+        return Blocks(engine, stage, _new_shelves(engine))
 
     @staticmethod
     def tasks(
@@ -73,13 +74,19 @@ class Blocks:
 
         return Blocks.scan(engine, engine.spark.range(0, len(items), 1, max(len(items), 1)), run)
 
+    def each(self, block_type: type[B], step: Callable[[int, B], Iterable[Addressed]]) -> "Blocks":
+        """Pass each block of one type, with its bucket, through `step`, without a shuffle."""
+        return self.only(block_type).map(
+            lambda blocks: (made for bucket, block in blocks for made in step(bucket, block))
+        )
+
     def map(self, step: Step) -> "Blocks":
         """Pass each task's blocks through `step`, without a shuffle."""
         source = self._source
         if callable(source):
             return replace(self, _source=lambda pack: source(lambda blocks: pack(step(blocks))))
         mapped = Blocks.scan(self.engine, source, lambda batches: step(_unpacked(batches)))
-        return replace(mapped, _upstream_shelves=self._shelves)
+        return replace(mapped, _spent_shelves=self._all_shelves)
 
     def group(self, buckets: int, step: Callable[[int, Inbox], Iterable[Addressed]]) -> "Blocks":
         """Shuffle, then call `step` once for each bucket that was sent anything."""
@@ -97,22 +104,23 @@ class Blocks:
 
             return routed.groupBy("route", "bucket").applyInPandas(run, _SCHEMA)
 
-        return Blocks(self.engine, stage, self.engine.new_shelf(), self._shelves)
+        return Blocks(self.engine, stage, _new_shelves(self.engine), self._all_shelves)
 
     def only(self, *block_types: type) -> "Blocks":
         chosen = sql.col("kind").isin([kind_of(block_type) for block_type in block_types])
-        return Blocks(self.engine, self.frame.filter(chosen), None, self._shelves)
+        return Blocks(self.engine, self.frame.filter(chosen), self._shelves, self._spent_shelves)
 
     def __add__(self, other: "Blocks") -> "Blocks":
         both = self.frame.union(other.frame)
-        return Blocks(self.engine, both, None, self._shelves | other._shelves)
+        spent = self._spent_shelves | other._spent_shelves
+        return Blocks(self.engine, both, self._shelves | other._shelves, spent)
 
     def collect(self, block_type: type[B]) -> list[B]:
         """Run, and bring the blocks of one type to the driver, in no fixed order."""
         with explained():
             rows = self.only(block_type).frame.select("payload").collect()
         blocks = [unwrap(row.payload) for row in rows]
-        _clear(self._shelves)
+        _clear(self._all_shelves)
         return blocks
 
     def keep(self) -> "Kept":
@@ -120,26 +128,23 @@ class Blocks:
         frame = self.frame.persist(StorageLevel.MEMORY_AND_DISK)
         with explained():
             notes = frame.filter(f"bucket = {DRIVER}").select("payload").collect()
-        # Blocks that the last stage only passed on, through `only` or `+`, are still upstream.
-        in_use = frozenset({self._shelf}) if self._shelf else self._upstream_shelves
-        _clear(self._shelves - in_use)
+        _clear(self._spent_shelves - self._shelves)
         return Kept(
             self.engine,
             frame.filter(f"bucket != {DRIVER}"),
             _notes=tuple(unwrap(row.payload) for row in notes),
             _persisted=frame,
-            _held_shelves=in_use,
+            _held_shelves=self._shelves,
         )
 
     @property
     def frame(self) -> DataFrame:
-        source, shelf = self._source, self._shelf
+        source, shelf = self._source, next(iter(self._shelves), None)
         return source(lambda blocks: wrap(blocks, shelf)) if callable(source) else source
 
     @property
-    def _shelves(self) -> frozenset[Path]:
-        """Folders of parked blocks that nothing needs once this collection has been used."""
-        return self._upstream_shelves | ({self._shelf} if self._shelf else set())
+    def _all_shelves(self) -> frozenset[Path]:
+        return self._shelves | self._spent_shelves
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -181,6 +186,11 @@ def _batches(parcels: Iterable[Parcel]) -> Iterator[pa.RecordBatch]:
 def _batch(parcels: list[Parcel]) -> pa.RecordBatch:
     columns = map(pa.array, zip(*parcels, strict=True), _ARROW_TYPES)
     return pa.record_batch(list(columns), names=Parcel._fields)
+
+
+def _new_shelves(engine: Engine) -> frozenset[Path]:
+    shelf = engine.new_shelf()
+    return frozenset([shelf] if shelf else [])
 
 
 def _clear(shelves: Iterable[Path]) -> None:

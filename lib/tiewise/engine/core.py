@@ -46,7 +46,7 @@ class Engine:
         return self.spark.sparkContext.defaultParallelism
 
     def buckets_for(self, items: int, per_bucket: int) -> int:
-        """Enough buckets to bound a task's memory and, unless the job is tiny, to fill all cores."""
+        """Enough buckets to bound a task's memory and, unless the job is tiny, fill all cores."""
         needed = max(1, math.ceil(items / per_bucket))
         if needed >= self.cores:
             return math.ceil(needed / self.cores) * self.cores

@@ -15,6 +15,8 @@ from typing import Any, BinaryIO, NamedTuple, TypeVar
 import numpy as np
 import pyarrow as pa
 
+from tiewise.kernels.arrays import Ints, split_rows
+
 DRIVER = -1
 """The address of a note: a small block that passes every later stage and ends on the driver."""
 
@@ -96,6 +98,11 @@ def take(block: B, rows: Any) -> B:
     """The chosen rows of a NamedTuple of equally long arrays."""
     fields: Any = block
     return type(block)(*(_take(field, rows) for field in fields))
+
+
+def scatter(block: B, labels: Ints, buckets: int) -> Iterator[tuple[int, B]]:
+    """Address each row of a NamedTuple of equally long arrays to the bucket in `labels`."""
+    return ((bucket, take(block, rows)) for bucket, rows in split_rows(labels, buckets))
 
 
 def _join(parts: tuple[Any, ...]) -> Any:

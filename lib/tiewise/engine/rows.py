@@ -23,6 +23,7 @@ _SPARK_SCHEMA_KEY = "org.apache.spark.sql.parquet.row.metadata"
 
 class _Written(NamedTuple):
     file: str
+    rows: int
 
 
 @dataclass(frozen=True)
@@ -64,13 +65,11 @@ class Rows:
             blocks.release()
         return frame
 
-    def write(self, location: str) -> None:
-        """Write a new folder of Parquet files: from the tasks if it is local, else by Spark."""
+    def write(self, location: str) -> int:
+        """Write a new folder of Parquet files, from the tasks if it is local. Returns its rows."""
         folder = local_path(location) if self.blocks.engine.shares_disk else None
         if folder is None:
-            with explained():
-                self.to_frame().write.parquet(location)
-            return
+            return write_frame(self.to_frame(), location)
 
         schema = self.schema
 
@@ -79,17 +78,24 @@ class Rows:
                 if isinstance(table, pa.Table) and len(table):
                     name = f"_{uuid.uuid4().hex}"
                     write_parquet(pa.table(table.columns, schema=schema), folder / name)
-                    yield DRIVER, _Written(name)
+                    yield DRIVER, _Written(name, len(table))
 
         folder.mkdir(parents=True)
         written = self.blocks.map(write_files).collect(_Written)
         # Only the files that Spark counted are published, so a retried task doubles nothing.
-        for number, (name,) in enumerate(written):
+        for number, (name, _) in enumerate(written):
             (folder / name).rename(folder / f"part-{number:05}.parquet")
         for abandoned in folder.glob("_*"):
             abandoned.unlink()
         if not written:
             write_parquet(self.schema.empty_table(), folder / "part-00000.parquet")
+        return sum(file.rows for file in written)
+
+
+def write_frame(frame: DataFrame, location: str) -> int:
+    with explained():
+        frame.write.parquet(location)
+        return frame.sparkSession.read.schema(frame.schema).parquet(location).count()
 
 
 def write_parquet(table: pa.Table, file: Path) -> None:

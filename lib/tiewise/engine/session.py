@@ -64,7 +64,7 @@ def _require_java() -> None:
     if not shutil.which(Path(home, "bin", "java") if home else "java"):
         where = f"JAVA_HOME is {home}, which holds no bin/java" if home else "none is on the PATH"
         raise InputError(
-            f"Spark needs Java 17 or later, and {where}. Install it, or set JAVA_HOME to its folder."
+            f"Spark needs Java 17 or later, and {where}. Install it, or set JAVA_HOME."
         )
 
 

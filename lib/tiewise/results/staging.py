@@ -25,21 +25,18 @@ class Staging:
     def __init__(self, folder: "ResultsFolder", job: str, root: str) -> None:
         self._folder, self._job, self._root = folder, job, root
 
-    def write(self, name: str, table: "pa.Table | Rows | DataFrame") -> None:
-        """Write the table `name` as a folder of Parquet files."""
-        from tiewise.engine.rows import Rows, write_parquet
+    def write(self, name: str, table: "pa.Table | Rows | DataFrame") -> int:
+        """Write the table `name` as a folder of Parquet files, and return its number of rows."""
+        from tiewise.engine.rows import Rows, write_frame, write_parquet
 
         location = self.locate(name)
         if isinstance(table, pa.Table):
             if self._folder.is_local and (path := local_path(location)):
                 path.mkdir(parents=True)
                 write_parquet(table, Path(path, "part-00000.parquet"))
-                return
+                return len(table)
             table = Rows.of(self._folder.engine(), table)
-        if isinstance(table, Rows):
-            table.write(location)
-        else:
-            table.write.parquet(location)
+        return table.write(location) if isinstance(table, Rows) else write_frame(table, location)
 
     def write_file(self, name: str, content: bytes) -> None:
         """Write a file: an output itself, such as `report.html`, or one inside an output folder."""
