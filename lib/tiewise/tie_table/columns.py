@@ -114,14 +114,16 @@ RHYTHM_FEATURES = (
     Feature(
         "daily_jsd",
         "float64",
-        "Jensen-Shannon divergence, in nats, between the two people's outgoing events by hour of day (all their events, if undirected).",
+        "Jensen-Shannon divergence, in nats, between the two people's outgoing events by hour "
+        "of day (all their events, if undirected).",
         _NO_CALLS,
         "JSD",
     ),
     Feature(
         "daily_jsd_corrected",
         "float64",
-        "`daily_jsd` less its exact mean over all ways of dealing the pair's pooled events between the two. It can be negative.",
+        "`daily_jsd` less its mean over all ways of dealing the pair's pooled events between the "
+        "two, to within 1% of that mean. It can be negative.",
         _NO_CALLS,
     ),
 )
@@ -147,7 +149,8 @@ OVERLAP_SERIES = Column(
 RESERVED = Column(
     "reserved",
     "bool",
-    "True if this tie's overlap helped to choose the weekly groups. `predict` and `score` never train or test on it.",
+    "True if this tie's overlap helped to choose the weekly groups. `predict` and `score` "
+    "never train or test on it.",
 )
 
 

@@ -1,0 +1,69 @@
+"""The last stage: a bucket's events meet its ties' surroundings and become rows."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from tiewise.clock import local_hours
+from tiewise.engine.parcels import Addressed, Inbox, take
+from tiewise.events.histories import Histories
+from tiewise.kernels.arrays import Floats, Ints
+from tiewise.results.columns import table_of
+from tiewise.settings import Span
+from tiewise.tie_table.columns import bursts_at, weekly_share
+from tiewise.tie_table.egos import find_ties
+from tiewise.tie_table.features import count_trains, group_shares, sequence_features, week_hours
+from tiewise.tie_table.sample import Draw
+from tiewise.tie_table.surroundings import Surroundings
+
+
+@dataclass(frozen=True)
+class Assembly:
+    schema: pa.Schema
+    start: int
+    end: int
+    timezone: str
+    directed: bool
+    burst_gap: Span
+    burst_gaps: tuple[Span, ...]
+    grouping: Ints
+    reserved: Draw
+
+    def __call__(self, bucket: int, inbox: Inbox) -> Iterator[Addressed]:
+        around = inbox.joined(Surroundings)
+        if around is None:
+            return
+        (ties,) = inbox.each(Histories)
+        rows = find_ties(around.a, around.b, ties.a, ties.b)
+        arrival = np.full(len(ties.a), -1)
+        arrival[rows] = np.arange(len(rows))
+        focal = np.flatnonzero(arrival >= 0)
+        if len(focal) < len(ties.a):
+            ties = ties.take(focal)
+        yield bucket, table_of(self._columns(ties, take(around, arrival[focal])), self.schema)
+
+    def _columns(self, ties: Histories, around: Surroundings) -> dict[str, Any]:
+        hours = local_hours(ties.time, self.timezone)
+        groups = int(self.grouping.max()) + 1
+        shares = group_shares(ties.offsets, self.grouping.take(week_hours(hours)), groups)
+        span = self.start, self.end
+        return {
+            **around._asdict(),
+            "node_a": around.a if around.name_a is None else around.name_a,
+            "node_b": around.b if around.name_b is None else around.name_b,
+            **sequence_features(ties, hours, *span, self.burst_gap.micros, self.directed),
+            **{bursts_at(gap).name: count_trains(ties, gap.micros) for gap in self.burst_gaps},
+            **{weekly_share(group + 1).name: shares[group] for group in range(groups)},
+            "overlap_series": _as_lists(around.overlap_series),
+            "reserved": self.reserved.holds(ties.a, ties.b),
+        }
+
+
+def _as_lists(matrix: Floats | None) -> pa.Array | None:
+    if matrix is None:
+        return None
+    offsets = pa.array(np.arange(len(matrix) + 1) * matrix.shape[1], pa.int32())
+    return pa.ListArray.from_arrays(offsets, pa.array(matrix.ravel(), from_pandas=True))

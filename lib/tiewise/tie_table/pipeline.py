@@ -1,0 +1,152 @@
+"""From events to the tie table, stage by stage."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from tiewise.engine.blocks import Blocks, Kept
+from tiewise.engine.rows import Rows
+from tiewise.errors import InputError
+from tiewise.events.dataset import Events
+from tiewise.events.histories import Histories, People
+from tiewise.results.columns import schema_of
+from tiewise.settings import MICROS
+from tiewise.tie_table.adjacency import build_adjacency
+from tiewise.tie_table.assembly import Assembly
+from tiewise.tie_table.columns import tie_columns
+from tiewise.tie_table.provenance import METADATA_KEY, Provenance
+from tiewise.tie_table.sample import (
+    SAMPLE_SIZE,
+    Draw,
+    Sample,
+    SampledEvents,
+    SampledOverlaps,
+    reservation,
+    sample_events,
+)
+from tiewise.tie_table.service_numbers import without_hubs, without_listed
+from tiewise.tie_table.settings import TieSettings
+from tiewise.tie_table.surroundings import Surroundings, Tally, measure_surroundings
+from tiewise.tie_table.windows import Windows
+
+
+@dataclass(frozen=True)
+class TieTable:
+    rows: Rows
+    """Lazy: its features are computed as it is written."""
+    held: tuple[Kept, ...]
+    """To release once the rows are written."""
+    events: Events
+    """The events that remained after service numbers were removed."""
+    weekly_groups: pa.Table
+    examples: pa.Table
+    facts: dict[str, Any]
+
+
+def tie_table(
+    all_events: Events,
+    settings: TieSettings,
+    subscribers: Blocks | None = None,
+    excluded: Blocks | None = None,
+    weekly_groups: tuple[int, ...] | None = None,
+) -> TieTable:
+    """`subscribers` and `excluded` are blocks of `People`. `weekly_groups` are not learned anew."""
+    stage = all_events.engine.progress.stage
+    events = _without_service_numbers(all_events, excluded, settings.max_degree)
+    windows = Windows.within(events.start, events.end, settings.window.micros, settings.step.micros)
+    if subscribers is None and events.has_served:
+        subscribers = events.blocks.only(People)
+
+    with stage("Building the graph"):
+        adjacency = build_adjacency(events, subscribers, windows, settings.seed)
+    with stage("Measuring overlap"):
+        draw = Draw(settings.seed, min(1.0, SAMPLE_SIZE / max(adjacency.focal_estimate, 1)))
+        sieve, timezone = adjacency.sieve, events.timezone
+        sampled = events.blocks.each(
+            Histories, lambda _, ties: sample_events(ties, draw, sieve, timezone)
+        )
+        measured = measure_surroundings(adjacency, events.buckets, settings.overlap_series, draw)
+        surroundings = (measured + sampled).keep()
+        adjacency.blocks.release()
+    if not surroundings.notes(Tally):
+        raise InputError(
+            f"No tie joins two of the {adjacency.people:,} subscribers, so the table would be "
+            "empty. Give a fuller list with --subscribers."
+        )
+    tally = Tally(*np.sum(surroundings.notes(Tally), axis=0).tolist())
+
+    with stage("Grouping the week's hours"):
+        sample = Sample(surroundings.notes(SampledOverlaps), surroundings.notes(SampledEvents))
+        if weekly_groups is None:
+            reserved = reservation(draw, tally.focal_ties)
+            grouping = sample.learn_groups(settings.weekly_groups, reserved)
+        else:
+            reserved, grouping = Draw(settings.seed, 0), np.array(weekly_groups) - 1
+
+    provenance = Provenance(
+        start=events.start / MICROS,
+        end=events.end / MICROS,
+        timezone=timezone,
+        dated=events.dated,
+        directed=events.directed,
+        burst_gap=settings.burst_gap,
+        weekly_groups=(grouping + 1).tolist(),
+    )
+    schema = _schema(events.ids.type, settings, provenance)
+    assembly = Assembly(
+        schema,
+        events.start,
+        events.end,
+        timezone,
+        events.directed,
+        settings.burst_gap,
+        settings.burst_gaps,
+        grouping,
+        reserved,
+    )
+    both = events.blocks.only(Histories) + surroundings.only(Surroundings)
+    return TieTable(
+        rows=Rows(both.group(events.buckets, assembly), schema),
+        held=(surroundings,) if events is all_events else (surroundings, events.blocks),
+        events=events,
+        weekly_groups=sample.weekly_groups(grouping),
+        examples=sample.examples(events.start),
+        facts={
+            "provenance": provenance.model_dump(),
+            "events": events.event_count,
+            "all_ties": events.tie_count,
+            "removed_ties": all_events.tie_count - events.tie_count,
+            "people": adjacency.people,
+            "has_subscribers": subscribers is not None,
+            "focal_ties": tally.focal_ties,
+            "embedded_ties": tally.embedded_ties,
+            "hubs": len(adjacency.hubs),
+            "largest_degree": adjacency.largest_degree,
+            "hub_share": tally.from_hubs / (tally.common_neighbours or 1),
+            "windows": windows.number,
+            "outage_windows": np.flatnonzero(~adjacency.active_windows).tolist(),
+            "shorter_than_a_window": events.end - events.start < settings.window.micros,
+        },
+    )
+
+
+def _without_service_numbers(
+    events: Events, excluded: Blocks | None, max_degree: int | None
+) -> Events:
+    if excluded is None and max_degree is None:
+        return events
+    with events.engine.progress.stage("Removing service numbers"):
+        unlisted = events if excluded is None else without_listed(events, excluded)
+        remaining = unlisted if max_degree is None else without_hubs(unlisted, max_degree)
+        if unlisted is not events and unlisted is not remaining:
+            unlisted.blocks.release()
+    return remaining
+
+
+def _schema(id_type: pa.DataType, settings: TieSettings, provenance: Provenance) -> pa.Schema:
+    groups = max(provenance.weekly_groups)
+    schema = schema_of(tie_columns(groups, settings.burst_gaps, settings.overlap_series), id_type)
+    node_a = schema.field(0).with_metadata({METADATA_KEY: provenance.model_dump_json()})
+    return schema.set(0, node_a)

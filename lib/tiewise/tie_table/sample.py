@@ -1,0 +1,145 @@
+"""A seeded sample of focal ties on the driver, for the weekly groups and the example ties."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+from scipy import sparse
+
+from tiewise.clock import DAY, WEEK_HOURS, local_hours
+from tiewise.engine.parcels import DRIVER, Addressed, concatenate, take
+from tiewise.events.histories import Histories
+from tiewise.kernels.arrays import Array, Floats, Ints, pair_lottery, row_of_item
+from tiewise.tie_table.columns import EXAMPLES, WEEKLY_GROUPS
+from tiewise.tie_table.egos import find_ties
+from tiewise.tie_table.features import week_hours
+from tiewise.tie_table.sieve import Sieve
+from tiewise.tie_table.weekly import label, learn_groups, overlap_correlations
+
+SAMPLE_SIZE = 50_000
+LEFT_FOR_PREDICT = 500_000
+"""`predict`'s default sample. Ties are reserved only out of those beyond it."""
+_FEWEST_WORTH_RESERVING = 5_000
+_EXAMPLE_CONTACTS = 50
+
+
+class Draw(NamedTuple):
+    """The ties whose lottery number is below `share`."""
+
+    seed: int
+    share: float
+
+    def holds(self, a: Ints, b: Ints) -> Array:
+        return pair_lottery(a, b, self.seed) < self.share
+
+    def rows(self, a: Ints, b: Ints) -> Ints:
+        return np.flatnonzero(self.holds(a, b))
+
+
+class SampledOverlaps(NamedTuple):
+    a: Ints
+    b: Ints
+    degree_a: Array
+    degree_b: Array
+    common_neighbours: Array
+    overlap: Floats
+    dynamic_overlap: Floats
+
+
+class SampledEvents(NamedTuple):
+    """Ragged fields are laid end to end, tie after tie."""
+
+    a: Ints
+    b: Ints
+    contacts: Ints
+    hours_in_use: Ints
+    hours: Array
+    hour_counts: Array
+    times: Ints
+    """Only of the ties with few enough events to be examples."""
+
+
+def sample_events(
+    ties: Histories, draw: Draw, sieve: Sieve | None, timezone: str
+) -> Iterator[Addressed]:
+    rows = draw.rows(ties.a, ties.b)
+    if sieve:
+        rows = rows[sieve.may_hold(ties.a[rows]) & sieve.may_hold(ties.b[rows])]
+    ties = ties.take(rows)
+    tie_of_event, contacts = row_of_item(ties.offsets), np.diff(ties.offsets)
+    cells = tie_of_event * WEEK_HOURS + week_hours(local_hours(ties.time, timezone))
+    cells, counts = np.unique(cells, return_counts=True)
+    yield (
+        DRIVER,
+        SampledEvents(
+            ties.a,
+            ties.b,
+            contacts,
+            np.bincount(cells // WEEK_HOURS, minlength=len(rows)),
+            (cells % WEEK_HOURS).astype(np.uint8),
+            counts.astype(np.int32),
+            ties.time[contacts[tie_of_event] <= _EXAMPLE_CONTACTS],
+        ),
+    )
+
+
+class Sample:
+    def __init__(self, overlaps: list[SampledOverlaps], events: list[SampledEvents]) -> None:
+        joined = concatenate(overlaps)
+        # In the order of their keys, so that no sum depends on which task came first.
+        self._ties = take(joined, np.lexsort((joined.b, joined.a)))
+        self._events = sampled = concatenate(events)
+        self._rows = find_ties(self._ties.a, self._ties.b, sampled.a, sampled.b)
+        bounds = np.cumulative_sum(sampled.hours_in_use, include_initial=True)
+        shape = len(sampled.a), WEEK_HOURS
+        counts = sparse.csr_array((sampled.hour_counts, sampled.hours, bounds), shape)[self._rows]
+        self._contacts = sampled.contacts[self._rows]
+        self._event_shares = counts.sum(axis=0) / self._contacts.sum()
+        self._shares = sparse.csr_array(counts / self._contacts[:, None])
+
+    def learn_groups(self, groups: int, reserved: Draw) -> Ints:
+        # A tie with one event shows nothing of which hours go together.
+        repeated = np.flatnonzero(self._contacts > 1)
+        consulted = reserved.holds(self._ties.a, self._ties.b)
+        overlap = np.where(consulted, self._ties.dynamic_overlap, np.nan)[repeated]
+        is_known = not np.isnan(overlap).all()
+        return learn_groups(self._shares[repeated], groups, overlap if is_known else None)
+
+    def weekly_groups(self, grouping: Ints) -> pa.Table:
+        labels = [label(np.flatnonzero(grouping == group)) for group in range(grouping.max() + 1)]
+        correlations = overlap_correlations(self._shares, grouping, self._ties.dynamic_overlap)
+        return WEEKLY_GROUPS.of(
+            {
+                "hour": np.arange(WEEK_HOURS),
+                "group": grouping + 1,
+                "label": [labels[group] for group in grouping],
+                "event_share": self._event_shares,
+                "overlap_correlation": correlations[grouping],
+            }
+        )
+
+    def examples(self, start: int) -> pa.Table:
+        """The least and the most embedded of the busiest ties that have about equal contacts."""
+        ties, contacts = self._ties, self._contacts
+        small = np.flatnonzero(contacts <= _EXAMPLE_CONTACTS)
+        busiest = small[np.argsort(-contacts[small], kind="stable")[:40]]
+        usual = np.median(contacts[busiest]) if len(busiest) else 0
+        peers = busiest[np.abs(contacts[busiest] - usual) <= 0.2 * usual]
+        if len(peers) < 2 or np.ptp(ties.overlap[peers]) == 0:
+            return EXAMPLES.schema().empty_table()
+        chosen = peers[[np.argmin(ties.overlap[peers]), np.argmax(ties.overlap[peers])]]
+        all_contacts = self._events.contacts
+        ends = np.cumsum(np.where(all_contacts <= _EXAMPLE_CONTACTS, all_contacts, 0))
+        times = [
+            np.round((self._events.times[end - count : end] - start) / DAY, 2)
+            for end, count in zip(ends[self._rows[chosen]], contacts[chosen], strict=True)
+        ]
+        described = {"kind": ["weak", "strong"], "contacts": contacts[chosen], "times": times}
+        return EXAMPLES.of(take(ties, chosen)._asdict() | described)
+
+
+def reservation(draw: Draw, focal_ties: int) -> Draw:
+    """The part of the sample whose overlap may be consulted."""
+    spare = min(0.9 * (focal_ties - LEFT_FOR_PREDICT), draw.share * focal_ties)
+    return Draw(draw.seed, spare / focal_ties if spare >= _FEWEST_WORTH_RESERVING else 0)

@@ -1,0 +1,62 @@
+"""Remove the people that `--exclude` lists and those above `--max-degree`."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from tiewise.engine.blocks import Blocks
+from tiewise.engine.parcels import DRIVER, Addressed, Inbox, scatter
+from tiewise.errors import InputError
+from tiewise.events.dataset import Events
+from tiewise.events.histories import Histories, People
+from tiewise.kernels.arrays import Ints, key_buckets
+
+MAX_REMOVED = 5_000_000
+"""Every task is given the removed people's keys."""
+
+
+class _Degrees(NamedTuple):
+    keys: Ints
+    degrees: Ints
+
+
+def without_listed(events: Events, listed: Blocks) -> Events:
+    remaining = events.without(_gather(listed, "--exclude"), "excluded")
+    if remaining.tie_count == events.tie_count:
+        raise InputError(
+            "--exclude matches none of the events' ids. Check that both files write ids alike "
+            "(country prefix, leading zeros), and that the id is the list's first column."
+        )
+    return remaining
+
+
+def without_hubs(events: Events, max_degree: int) -> Events:
+    buckets = events.engine.buckets_for(2 * events.tie_count, 8_000_000)
+
+    def count(_: int, ties: Histories) -> Iterator[Addressed]:
+        rows, keys = pd.factorize(np.concatenate([ties.a, ties.b]))
+        return scatter(_Degrees(keys, np.bincount(rows)), key_buckets(keys, buckets), buckets)
+
+    def select(bucket: int, inbox: Inbox) -> Iterator[Addressed]:
+        if parts := inbox.joined(_Degrees):
+            rows, keys = pd.factorize(parts.keys)
+            yield bucket, People(keys[np.bincount(rows, parts.degrees) > max_degree])
+
+    hubs = _gather(events.blocks.each(Histories, count).group(buckets, select), "--max-degree")
+    return events.without(hubs, "above_max_degree") if len(hubs) else events
+
+
+def _gather(people: Blocks, option: str) -> Ints:
+    counted = people.each(People, lambda at, block: [(at, block), (DRIVER, len(block.keys))]).keep()
+    try:
+        if (total := sum(counted.notes(int))) > MAX_REMOVED:
+            raise InputError(
+                f"{option} would remove {total:,} people, and the limit is {MAX_REMOVED:,}. "
+                "It is meant for service numbers; --subscribers chooses whose ties get a row."
+            )
+        keys = [block.keys for block in counted.collect(People)]
+        return np.unique(np.concatenate([np.empty(0, np.int64), *keys]))
+    finally:
+        counted.release()
