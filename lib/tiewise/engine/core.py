@@ -73,7 +73,8 @@ class Engine:
         return self.scratch / uuid.uuid4().hex if self.shares_disk else None
 
     def _is_local(self) -> bool:
-        if self.is_connect or not re.fullmatch(r"local(\[.*\])?", self.spark.sparkContext.master):
+        master = "" if self.is_connect else str(self.spark.sparkContext.master)
+        if not re.fullmatch(r"local(\[.*\])?", master):
             return False
         # Where Hadoop's default is HDFS, a plain path does not name a local file.
         hadoop = self.spark.sparkContext._jsc.hadoopConfiguration()

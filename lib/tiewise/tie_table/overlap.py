@@ -24,7 +24,7 @@ class Overlaps(NamedTuple):
     common_neighbours: Array
     overlap: Floats
     dynamic_overlap: Floats
-    series: Floats | None
+    overlap_series: Floats | None
     """A row a tie and a column a window, NaN for an outage."""
 
 

@@ -39,10 +39,10 @@ def daily_divergences(
         sizes = (1 / n, 1 / m, math.log(n), math.log(m))
         divergence = bias = 0.0
         for hour in range(24):
-            pooled = np.int64(few[hour]) + many[hour]
+            pooled = few[hour] + many[hour]
             if pooled == 0:
                 continue
-            divergence += _term(np.int64(few[hour]), np.int64(many[hour]), sizes, x_log_x)
+            divergence += _term(few[hour], many[hour], sizes, x_log_x)
             slot = min(pooled, _TABULATED - 1)
             if bias_tie[slot] != tie + 1 or slot != pooled:
                 bias_of[slot] = _expected_term(pooled, n, m, sizes, x_log_x)

@@ -83,7 +83,7 @@ def measure_surroundings(
         ties = concatenate(parts)
         yield from scatter(ties, pair_buckets(ties.a, ties.b, tie_buckets), tie_buckets)
         common = ties.common_neighbours
-        yield DRIVER, Tally(len(common), np.count_nonzero(common), common.sum(), hosts.from_hubs)
+        yield DRIVER, Tally(len(common), (common > 0).sum(), common.sum(), hosts.from_hubs)
         sampled = SampledOverlaps(*(getattr(ties, name) for name in SampledOverlaps._fields))
         yield DRIVER, take(sampled, draw.rows(ties.a, ties.b))
 
@@ -111,5 +111,5 @@ def _measure(hosts: Hosts, visits: _Visits) -> Surroundings:
         np.where(visitor_first, fewer, more),
         np.where(visitor_first, more, fewer),
         *daily_divergences(visitors.hourly_counts, rows, egos.hourly_counts, host_rows),
-        *hosts.overlaps(visitors, rows, host_rows),
+        **hosts.overlaps(visitors, rows, host_rows)._asdict(),
     )
