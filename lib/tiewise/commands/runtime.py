@@ -1,6 +1,9 @@
 """What every command is given: common options, and Spark and results folders on demand."""
 
+import os
 from contextlib import ExitStack
+from functools import cached_property
+from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar
 
 from pydantic import field_validator
@@ -9,8 +12,19 @@ from tiewise.progress import Progress
 from tiewise.settings import Settings
 
 if TYPE_CHECKING:
+    from pyspark.sql import SparkSession
+
     from tiewise.engine.core import Engine
     from tiewise.results.folder import ResultsFolder
+
+# With none of these set, nothing but --conf can have changed Hadoop's default file system.
+_CONFIGURED_BY = (
+    "PYSPARK_GATEWAY_PORT",
+    "SPARK_HOME",
+    "SPARK_CONF_DIR",
+    "HADOOP_CONF_DIR",
+    "YARN_CONF_DIR",
+)
 
 
 class CommandOptions(Settings):
@@ -73,23 +87,49 @@ class Runtime(ExitStack):
         self._engine = engine
         self._work_dir = options.work_dir
         self._folders: dict[str, ResultsFolder] = {}
+        self._must_be_shared: list[Path] = []
 
     @property
     def engine(self) -> "Engine":
-        if self._engine is None:
-            from tiewise.engine.core import Engine
-            from tiewise.engine.session import spark_session
+        from tiewise.engine.core import Engine
+        from tiewise.engine.sharing import require_shared
 
-            options = self._options
-            with self.progress.stage("Starting Spark"):
-                spark = spark_session(options.master, options.remote, options.conf, options.verbose)
-            self._engine = Engine(spark, self._work_dir, self.progress)
+        if self._engine is None:
+            self._engine = Engine(self._spark, self._work_dir, self.progress)
+        while self._must_be_shared and not self._engine.shares_disk:
+            require_shared(self._engine, self._must_be_shared.pop())
         return self._engine
+
+    @cached_property
+    def paths_are_local(self) -> bool:
+        """False where Spark takes a plain path to be on HDFS or in a bucket."""
+        options = self._options
+        if options.remote or "SPARK_REMOTE" in os.environ:
+            return True
+        configured = any(name in os.environ for name in _CONFIGURED_BY)
+        if not configured and not any("fs.default" in key for key in options.conf):
+            return True
+        from tiewise.results.hadoop_storage import default_file_system
+
+        return default_file_system(self._spark).startswith("file:")
+
+    @cached_property
+    def _spark(self) -> "SparkSession":
+        if self._engine is not None:
+            return self._engine.spark
+        from tiewise.engine.session import spark_session
+
+        options = self._options
+        names_table = any(getattr(options, name, None) for name in ("table", "out_table"))
+        with self.progress.stage("Starting Spark"):
+            return spark_session(
+                options.master, options.remote, options.conf, options.verbose, names_table
+            )
 
     def reading(self, location: str) -> "ResultsFolder":
         from tiewise.results.folder import ResultsFolder
 
-        return ResultsFolder(location, lambda: self.engine, self.progress)
+        return ResultsFolder(location, lambda: self.engine, self.progress, self.paths_are_local)
 
     def writing(self, location: str) -> "ResultsFolder":
         """The folder, locked. Call this before `engine`, whose work files then go inside it."""
@@ -100,4 +140,5 @@ class Runtime(ExitStack):
             self.enter_context(folder.writing())
             if folder.is_local:
                 self._work_dir = self._work_dir or folder.storage.locate(WORK)
+                self._must_be_shared.append(Path(folder.storage.locate(WORK)))
         return self._folders[location]

@@ -1,7 +1,7 @@
 """From blocks of Arrow tables to a Spark DataFrame or a folder of Parquet files."""
 
 import uuid
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
@@ -16,6 +16,7 @@ from tiewise.engine.blocks import Blocks, Kept
 from tiewise.engine.core import Engine
 from tiewise.engine.failures import explained
 from tiewise.engine.parcels import DRIVER, Addressed, unwrap
+from tiewise.engine.sharing import where_shared
 from tiewise.results.storage import local_path
 
 _SPARK_SCHEMA_KEY = "org.apache.spark.sql.parquet.row.metadata"
@@ -41,10 +42,14 @@ class Rows:
         """A small table that the driver holds."""
         return Rows(Blocks.tasks(engine, [table], lambda whole: [(0, whole)]), table.schema)
 
-    def to_frame(self) -> DataFrame:
-        """Lazy: the blocks that it is made from must stay kept while it is in use."""
+    def to_frame(self, guard: Callable[[], object] = lambda: None) -> DataFrame:
+        """Lazy: the blocks that it is made from must stay kept while it is in use.
+
+        Each task calls `guard` before it yields a row.
+        """
 
         def unpack(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+            guard()
             for batch in batches:
                 for payload in batch["payload"]:
                     yield from unwrap(payload.as_buffer()).to_batches(max_chunksize=50_000)
@@ -67,9 +72,12 @@ class Rows:
 
     def write(self, location: str) -> int:
         """Write a new folder of Parquet files, from the tasks if it is local. Returns its rows."""
-        folder = local_path(location) if self.blocks.engine.shares_disk else None
+        folder = local_path(location)
         if folder is None:
             return write_frame(self.to_frame(), location)
+        if not self.blocks.engine.shares_disk:
+            with where_shared(folder.parent) as guard:
+                return write_frame(self.to_frame(guard), location)
 
         schema = self.schema
 

@@ -8,11 +8,13 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
 
+from pyspark import SparkConf, SparkContext
 from pyspark.sql import SparkSession
 
 from tiewise.errors import InputError, TiewiseError
 
 _GIB = 1 << 30
+_CATALOG = "spark.sql.catalogImplementation"
 
 
 def spark_session(
@@ -20,10 +22,13 @@ def spark_session(
     remote: str | None = None,
     conf: Mapping[str, str] | None = None,
     show_log: bool = False,
+    metastore: bool = False,
 ) -> SparkSession:
     """Local Spark on all cores, unless `master` or `remote` (Spark Connect) names another.
 
     Under spark-submit, only `conf` is added to the settings that the user gave there.
+    `metastore` opens the Hive catalog, unless the user has chosen one: Spark's own default
+    forgets its tables on exit.
     """
     builder = SparkSession.Builder()
     remote = remote or os.environ.get("SPARK_REMOTE")
@@ -32,10 +37,15 @@ def spark_session(
     if "PYSPARK_GATEWAY_PORT" in os.environ:
         if master:
             raise InputError("Give --master to spark-submit, before the job's file.")
+        SparkContext._ensure_initialized()
+        if metastore and not SparkConf().contains(_CATALOG):
+            builder = builder.config(_CATALOG, "hive")
         return builder.config(map=dict(conf or {})).getOrCreate()
 
     _require_java()
     settings = {"spark.app.name": "tiewise", "spark.ui.showConsoleProgress": "false"}
+    if metastore:
+        settings[_CATALOG] = "hive"
     master = master or "local[*]"
     if master.startswith("local"):
         # Workers then use this Python, whether or not its environment is activated.

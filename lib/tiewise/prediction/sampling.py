@@ -63,7 +63,7 @@ def draw_sample(
         if name not in predictors:
             raise InputError(f"--without {name}: no such predictor.{suggest(name, predictors)}")
     predictors = [name for name in predictors if name not in (*settings.without, *targets)]
-    _require_numbers(ties, [*predictors, *targets])
+    require_numbers(ties, [*predictors, *targets])
 
     eligible = ties.filter(sql.col("contacts") >= settings.min_contacts)
     if RESERVED.name in ties.columns:
@@ -118,7 +118,7 @@ def _to_driver(batches: Iterable[pa.RecordBatch]) -> Iterator[Addressed]:
         yield DRIVER, pa.Table.from_batches([batch])
 
 
-def _require_numbers(ties: DataFrame, names: list[str]) -> None:
+def require_numbers(ties: DataFrame, names: list[str]) -> None:
     for name in names:
         if not isinstance(ties.schema[name].dataType, NumericType | BooleanType):
             raise InputError(f"The column {name} does not hold numbers, so it cannot be ranked.")

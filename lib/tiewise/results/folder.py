@@ -48,10 +48,11 @@ class ResultsFolder:
         location: str,
         engine: Callable[[], "Engine"] = _no_engine,
         progress: Progress | None = None,
+        paths_are_local: bool = True,
     ) -> None:
         self.location = location
         self.engine = engine
-        self.storage = open_storage(location, engine)
+        self.storage = open_storage(location, engine, paths_are_local)
         self.is_local = isinstance(self.storage, LocalStorage)
         self._progress = progress or Progress()
 

@@ -26,7 +26,7 @@ class Storage(Protocol):
         """Write a file that appears whole or not at all."""
 
     def move(self, name: str, destination: str) -> None:
-        """Move a file or folder to a name that is free."""
+        """Move a file or folder to a name that is free, or finish such a move that was cut off."""
 
     def delete(self, name: str) -> None:
         """Delete a file or folder, if it is there."""
@@ -77,9 +77,21 @@ def local_path(location: str) -> Path | None:
     return None if "://" in location else Path(location).expanduser()
 
 
-def open_storage(location: str, engine: Callable[[], "Engine"]) -> Storage:
-    """`engine` starts Spark, so it is called only where the storage needs it."""
+def open_storage(
+    location: str, engine: Callable[[], "Engine"], paths_are_local: bool = True
+) -> Storage:
+    """`engine` starts Spark, so it is called only where the storage needs it.
+
+    Where Hadoop's default is HDFS or a bucket, plain paths are not local, and Spark reaches a
+    local folder only by its URI.
+    """
     path = local_path(location)
-    if path is None:
-        raise NotImplementedError(location)
-    return LocalStorage(path)
+    if path is not None and paths_are_local:
+        return LocalStorage(path)
+    if engine().is_connect:
+        from tiewise.results.arrow_storage import ArrowStorage
+
+        return ArrowStorage(location)
+    from tiewise.results.hadoop_storage import HadoopStorage
+
+    return HadoopStorage(location, engine().spark)

@@ -1,0 +1,19 @@
+"""The DataFrames that GraphFrames is given."""
+
+from pyspark.sql import DataFrame, SparkSession
+from pyspark.sql import functions as sql
+
+
+def people_of(ties: DataFrame) -> DataFrame:
+    return ties.select(sql.explode(sql.array("node_a", "node_b")).alias("id")).distinct()
+
+
+def has_checkpoint_folder(spark: SparkSession) -> bool:
+    """Spark reads this setting from version 4."""
+    return bool(spark.conf.get("spark.checkpoint.dir", None)) and not spark.version.startswith("3.")
+
+
+def pinned(frame: DataFrame) -> DataFrame:
+    """Computed once and never again, so that the numbers given to its rows cannot change."""
+    reliable = has_checkpoint_folder(frame.sparkSession)
+    return frame.checkpoint() if reliable else frame.localCheckpoint()
