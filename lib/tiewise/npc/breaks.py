@@ -14,14 +14,17 @@ from tiewise.kernels.arrays import Bools, Floats
 
 # Lengths, in minutes.
 _SMOOTHING = 5
-_NIGHT = 240
+_DAY = 1440
+_NIGHT = 360
+_HALF_HOUR = 30
 _SHORTEST_BREAK = 10
 _LONGEST_BREAK = 360
 _LULL = 5
 _DAY_EDGE = 45
-_BRIEF = 60
+_BRIEF, _BRIEF_IF_SILENT = 60, 20
 
-_NIGHT_SHARE_OF_PEAK = 0.02
+_TIMES_NIGHT = 2
+_SILENT_SHARE_OF_PEAK = 0.01
 _BASELINE_PERCENTILE = 30
 _PEAK_PERCENTILE = 99
 _TIMES_BASELINE = 2.5
@@ -41,30 +44,42 @@ def find_breaks(activity: Floats) -> list[tuple[int, int]]:
     smooth = ndimage.median_filter(activity, _SMOOTHING, mode="constant")
     if not smooth.any():
         return []
-    awake = smooth > _NIGHT_SHARE_OF_PEAK * np.percentile(smooth[smooth > 0], _PEAK_PERCENTILE)
-    return [found for day in _runs(awake, _NIGHT) for found in _breaks_of_day(smooth, *day)]
+    midnight, night_level = _quietest_time(activity)
+    peak = np.percentile(smooth[smooth > 0], _PEAK_PERCENTILE)
+    silence = max(_TIMES_NIGHT * night_level, _SILENT_SHARE_OF_PEAK * peak)
+    awake = (smooth > 0) & (ndimage.uniform_filter1d(activity, _HALF_HOUR) > silence)
+    breaks: list[tuple[int, int]] = []
+    for cut in range(midnight - _DAY, len(activity), _DAY):
+        minutes = max(cut, 0) + np.flatnonzero(awake[max(cut, 0) : cut + _DAY])
+        if len(minutes):
+            breaks += _breaks_of_day(smooth, int(minutes[0]), int(minutes[-1]) + 1, silence)
+    return breaks
 
 
-def _breaks_of_day(smooth: Floats, first: int, last: int) -> Iterator[tuple[int, int]]:
+def _quietest_time(activity: Floats) -> tuple[int, float]:
+    """The minute, in cycles of 24 hours, where days are cut; and the activity around it."""
+    minute = np.arange(len(activity)) % _DAY
+    usual = np.bincount(minute, activity, _DAY) / np.bincount(minute, minlength=_DAY).clip(1)
+    around = ndimage.uniform_filter1d(usual, _NIGHT, mode="wrap")
+    return int(around.argmin()), float(around.min())
+
+
+def _breaks_of_day(
+    smooth: Floats, first: int, last: int, silence: float
+) -> Iterator[tuple[int, int]]:
     day = smooth[first:last]
     baseline, peak = np.percentile(day, [_BASELINE_PERCENTILE, _PEAK_PERCENTILE])
     bursts = _bursts(day, baseline, peak)
     # A few early or late people do not open the day.
-    crowded = _runs(day > baseline / 2, _LULL)
-    opening, *_, closing = [
-        minute for run in crowded if run[1] - run[0] >= _SHORTEST_BREAK for minute in run
-    ] or [0, len(day)]
+    crowded = [run for run in _runs(day > baseline / 2) if run[1] - run[0] >= _SHORTEST_BREAK]
+    opening, closing = (crowded[0][0], crowded[-1][1]) if crowded else (0, len(day))
+    # If talks are silent the day seems to open with its first break, which may be short.
+    brief = _BRIEF if baseline > silence else _BRIEF_IF_SILENT
     strongest = max((burst.level for burst in bursts), default=0)
     for start, end, level in bursts:
-        if end - start > _LONGEST_BREAK:
-            # Where sensors never fall silent, it is whole days that rise above the baseline.
-            if end - start < len(day):
-                yield from _breaks_of_day(smooth, first + start, first + end)
-            continue
         at_edge = start < opening + _DAY_EDGE or end > closing - _DAY_EDGE
-        # If talks are silent the day seems to open with its first break, which may be short.
-        brief = end - start < (_BRIEF if baseline else 2 * _SHORTEST_BREAK)
-        if not (at_edge and (brief or level < strongest / 2)):
+        is_passage = at_edge and (end - start < brief or level < strongest / 2)
+        if not is_passage and end - start <= _LONGEST_BREAK:
             yield first + start, first + end
 
 
@@ -76,7 +91,7 @@ def _bursts(day: Floats, baseline: float, peak: float) -> list[_Burst]:
         baseline + _RISE_SHARE_OF_PEAK * (peak - baseline),
     )
     covered = np.zeros(len(day), bool)
-    for start, end in _runs(day > threshold, _LULL):
+    for start, end in _runs(day > threshold):
         if np.count_nonzero(day[start:end] > threshold) < _SHORTEST_BREAK:
             continue
         edge = min(threshold, baseline + _EDGE_SHARE_OF_RISE * (day[start:end].mean() - baseline))
@@ -87,11 +102,11 @@ def _bursts(day: Floats, baseline: float, peak: float) -> list[_Burst]:
         while end < latest and day[end] > edge:
             end += 1
         covered[start:end] = True
-    return [_Burst(start, end, day[start:end].mean()) for start, end in _runs(covered, _LULL)]
+    return [_Burst(start, end, day[start:end].mean()) for start, end in _runs(covered)]
 
 
-def _runs(chosen: Bools, shortest_gap: int) -> list[tuple[int, int]]:
-    """Stretches of chosen minutes, joined across shorter gaps."""
+def _runs(chosen: Bools) -> list[tuple[int, int]]:
+    """Stretches of chosen minutes, joined across lulls."""
     minutes = np.flatnonzero(chosen)
-    stretches = np.split(minutes, np.flatnonzero(np.diff(minutes) > shortest_gap) + 1)
+    stretches = np.split(minutes, np.flatnonzero(np.diff(minutes) > _LULL) + 1)
     return [(int(stretch[0]), int(stretch[-1]) + 1) for stretch in stretches if len(stretch)]

@@ -1,14 +1,19 @@
 """The graph of each period, and how alike one person's egonets are in two of them."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from tiewise.errors import InputError
-from tiewise.kernels.arrays import Array, Floats, Ints, group_rows, row_of_item
+from tiewise.kernels.arrays import Array, Floats, Hashes, Ints, group_rows, mix, row_of_item
 from tiewise.kernels.jit import kernel
-from tiewise.npc.settings import MAX_ROWS
+from tiewise.npc.settings import MAX_PERIODS, MAX_ROWS
+
+_EDGES_PER_PART = 8192
+_BATCH = 512
+_HALF = np.uint64(32)
 
 
 class Edges(NamedTuple):
@@ -53,15 +58,15 @@ class Egonets:
     def __init__(self, graphs: Graphs, consecutive: bool) -> None:
         self.period_offsets = graphs.period_offsets
         self.weights = graphs.weights
-        self._people = len(graphs.people)
+        people = len(graphs.people)
         self._consecutive = consecutive
         self.ends, self.person, self.egonet_offsets = _number_egonets(
-            graphs.edges, graphs.period_offsets, self._people
+            graphs.edges, graphs.period_offsets, people
         )
         self.period = row_of_item(self.egonet_offsets).astype(np.int32)
         self._degree = np.bincount(self.ends.ravel()).astype(np.int32)
 
-        by_person, offsets = group_rows(self.person.astype(np.int64), self._people)
+        by_person, offsets = group_rows(self.person.astype(np.int64), people)
         self.periods_active = np.diff(offsets)
         place = np.arange(len(by_person))
         later = np.repeat(offsets[1:], self.periods_active) - place - 1
@@ -97,7 +102,9 @@ class Egonets:
     # NumPy allocates the large arrays because it asks for huge pages, which Numba does not.
     def _link(self, ends: Array) -> Array:
         previous = np.full(len(ends), -1, np.int32)
-        _link_repeats(ends, self.person, self._people, np.empty_like(ends), previous)
+        pairs = np.empty(len(ends), np.uint64)
+        _name_pairs(ends, self.person, pairs)
+        _link_repeats(pairs, np.empty_like(pairs), np.empty_like(previous), previous)
         return previous
 
     def _products(self, ends: Array, previous: Array, weights: Floats | None) -> Floats:
@@ -132,27 +139,41 @@ def _number_egonets(edges: Array, period_offsets: Ints, people: int) -> tuple[Ar
 
 
 @kernel
-def _link_repeats(ends: Array, person: Array, people: int, listed: Array, previous: Array) -> None:
-    """For each edge, find the last earlier edge between the same two people."""
-    cursor = np.zeros(people + 1, np.int32)
+def _name_pairs(ends: Array, person: Array, pairs: Hashes) -> None:
+    """One well-mixed word for each two people, whatever the period or the direction."""
     for edge in range(len(ends)):
-        cursor[person[min(ends[edge, 0], ends[edge, 1])] + 1] += 1
-    for one in range(people):
-        cursor[one + 1] += cursor[one]
-    for edge in range(len(ends)):
-        lower = person[min(ends[edge, 0], ends[edge, 1])]
-        listed[cursor[lower], 0] = person[max(ends[edge, 0], ends[edge, 1])]
-        listed[cursor[lower], 1] = edge
-        cursor[lower] += 1
-    last_seen = np.full(people, -1, np.int32)
-    first = 0
-    for one in range(people):
-        for entry in range(first, cursor[one]):
-            partner = listed[entry, 0]
-            if last_seen[partner] >= first:
-                previous[listed[entry, 1]] = listed[last_seen[partner], 1]
-            last_seen[partner] = entry
-        first = cursor[one]
+        a, b = person[ends[edge, 0]], person[ends[edge, 1]]
+        pairs[edge] = mix(np.int64(min(a, b)) << 32 | max(a, b))
+
+
+@kernel
+def _link_repeats(
+    pairs: Hashes, sorted_pairs: Hashes, sorted_edges: Array, previous: Array
+) -> None:
+    """For each edge, find the last earlier one of the same pair, in parts that fit the cache."""
+    parts = np.uint64(len(pairs) // _EDGES_PER_PART + 1)
+    sizes = np.zeros(parts, np.int64)
+    for pair in pairs:
+        sizes[(pair >> _HALF) * parts >> _HALF] += 1
+    cursor = np.cumsum(sizes) - sizes
+    for edge, pair in enumerate(pairs):
+        part = (pair >> _HALF) * parts >> _HALF
+        sorted_pairs[cursor[part]], sorted_edges[cursor[part]] = pair, edge
+        cursor[part] += 1
+
+    last_seen = np.full(1 << math.ceil(math.log2(8 * sizes.max())), -1, np.int32)
+    mask = len(last_seen) - 1
+    for part in range(len(sizes)):
+        # What an earlier part left in the table is below `first`, and counts as free.
+        first = cursor[part] - sizes[part]
+        for entry in range(first, cursor[part]):
+            slot = np.int64(sorted_pairs[entry]) & mask
+            while last_seen[slot] >= first:
+                if sorted_pairs[last_seen[slot]] == sorted_pairs[entry]:
+                    previous[sorted_edges[entry]] = sorted_edges[last_seen[slot]]
+                    break
+                slot = (slot + 1) & mask
+            last_seen[slot] = entry
 
 
 @kernel
@@ -166,17 +187,26 @@ def _add_products(
     totals: Floats,
 ) -> None:
     """Sum over the partners that a row's egonets share. With `period`, only adjacent ones count."""
+    # Repeats are listed first and added in batches, so that the additions' cache misses overlap.
+    repeats = np.empty((_BATCH + MAX_PERIODS, 2), np.int32)
+    count = 0
     for edge in range(len(ends)):
         earlier = previous[edge]
         while earlier >= 0:
             if period is not None and period[ends[edge, 0]] - period[ends[earlier, 0]] > 1:
                 break
-            product = 1.0 if weights is None else weights[edge] * weights[earlier]
-            a, b = ends[earlier, 0], ends[earlier, 1]
-            c, d = ends[edge, 0], ends[edge, 1]
+            repeats[count, 0], repeats[count, 1] = earlier, edge
+            count += 1
+            earlier = previous[earlier]
+        if count < _BATCH and edge + 1 < len(ends):
+            continue
+        for repeat in range(count):
+            x, y = repeats[repeat, 0], repeats[repeat, 1]
+            product = 1.0 if weights is None else weights[x] * weights[y]
+            a, b, c, d = ends[x, 0], ends[x, 1], ends[y, 0], ends[y, 1]
             totals[base[min(a, b)] + place[min(c, d)]] += product
             totals[base[max(a, b)] + place[max(c, d)]] += product
-            earlier = previous[earlier]
+        count = 0
 
 
 @kernel

@@ -204,6 +204,15 @@ def _swap_lot(edges: Hashes, slots: Hashes, one_colour: bool, attempts: int, str
             ad, cb = ab ^ exchange, cd ^ exchange
             if ad == _reversed(ad) or cb == _reversed(cb):
                 continue
+            # Most often no other key is near any of the four, and one test settles the swap.
+            old_ab, old_cd = _key(ab) >> shift, _key(cd) >> shift
+            new_ad, new_cb = _key(ad) >> shift, _key(cb) >> shift
+            beside_old = slots[(old_ab + _ONE) & mask] | slots[(old_cd + _ONE) & mask]
+            if beside_old | slots[new_ad] | slots[new_cb] == _FREE and new_ad != new_cb:
+                slots[old_ab] = slots[old_cd] = _FREE
+                slots[new_ad], slots[new_cb] = _key(ad), _key(cb)
+                edges[i], edges[j] = ad, cb
+                continue
             slot = _find(slots, _key(ad), shift, mask)
             if slots[slot] != _FREE or slots[_find(slots, _key(cb), shift, mask)] != _FREE:
                 continue

@@ -1,9 +1,12 @@
 """The settings and limits of `tiewise persistence`."""
 
+from contextlib import suppress
+from datetime import timedelta
 from typing import Literal
 
 from pydantic import Field
 
+from tiewise.errors import InputError
 from tiewise.settings import Seeded, Span
 
 MAX_PERIODS = 10_000
@@ -45,3 +48,18 @@ class PersistenceSettings(Seeded):
     tasks: int | None = Field(None, ge=1, le=1024, exclude=True)
     """How many tasks share the draws. By default as many as cores and memory allow. The
     results do not depend on it."""
+
+
+def period_rule(periods: object) -> Span | str | None:
+    """The span, calendar unit or `auto` that `periods` names. None if it is a table."""
+    if periods is None:
+        raise InputError(
+            "--periods is required: a file of start,end[,label]; day, week or month; a span "
+            "such as 7d; or auto, for the breaks of a conference."
+        )
+    if isinstance(periods, str) and periods.lower() in ("day", "week", "month", "auto"):
+        return periods.lower()
+    if isinstance(periods, str | timedelta | Span):
+        with suppress(ValueError):
+            return Span.parse(periods)
+    return None

@@ -1,14 +1,18 @@
 """From each tie's events to its weight in each period, and to the timeline of activity."""
 
 import numpy as np
+import pandas as pd
 
 from tiewise.events.histories import Histories
-from tiewise.kernels.arrays import Floats, Ints
+from tiewise.kernels.arrays import Bools, Floats, Ints
 from tiewise.kernels.jit import kernel
 from tiewise.npc.egonets import Edges
 from tiewise.settings import MICROS
 
 MINUTE = 60 * MICROS
+
+_FOREVER = 1e12
+"""Seconds that outlast any period, and whose microseconds still fit 63 bits."""
 
 
 def period_edges(
@@ -28,13 +32,25 @@ def period_edges(
         histories.offsets,
         histories.time,
         histories.duration,
+        _passing(histories, drop_up_to),
         starts,
         ends,
         round((resolution or 0) * MICROS),
-        -1.0 if drop_up_to is None else float(drop_up_to),
         by_duration,
     )
     return Edges(histories.a[tie], histories.b[tie], period, weight)
+
+
+def active_people(histories: Histories, drop_up_to: float | None) -> Ints:
+    """The keys of those with an event that passes the filter."""
+    ties = np.logical_or.reduceat(_passing(histories, drop_up_to), histories.offsets[:-1])
+    return pd.unique(np.concatenate([histories.a[ties], histories.b[ties]]))
+
+
+def _passing(histories: Histories, drop_up_to: float | None) -> Bools:
+    """An event with no duration, such as a text, always passes."""
+    longest = -np.inf if drop_up_to is None else drop_up_to + 0.5 / MICROS
+    return ~(histories.duration <= longest)
 
 
 @kernel
@@ -42,10 +58,10 @@ def _weigh(
     offsets: Ints,
     time: Ints,
     duration: Floats,
+    passing: Bools,
     starts: Ints,
     ends: Ints,
     snapshot: int,
-    drop_up_to: float,
     by_duration: bool,
 ) -> tuple[Ints, Ints, Floats]:
     # Amounts are events or whole microseconds, so their sums are exact.
@@ -55,9 +71,9 @@ def _weigh(
     for tie in range(len(offsets) - 1):
         count = 0
         for event in range(offsets[tie], offsets[tie + 1]):
-            length = 0 if np.isnan(duration[event]) else round(min(duration[event], 1e11) * MICROS)
-            if not np.isnan(duration[event]) and length <= round(drop_up_to * MICROS):
+            if not passing[event]:
                 continue
+            length = round(min(duration[event], _FOREVER) * MICROS) if duration[event] > 0 else 0
             begin = time[event]
             # The event is a run of steps, and those from `first` to `last` begin in the period.
             step = snapshot if snapshot else 1

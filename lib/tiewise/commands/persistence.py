@@ -1,0 +1,51 @@
+"""`tiewise persistence`."""
+
+from typing import TYPE_CHECKING, ClassVar
+
+from tiewise.commands.runtime import CommandOptions, OutOptions, Runtime
+from tiewise.events.settings import InputSettings, ReadSettings
+from tiewise.npc.settings import PersistenceSettings, period_rule
+
+if TYPE_CHECKING:
+    from tiewise.results.staging import Staging
+
+
+class Options(PersistenceSettings, InputSettings, OutOptions, CommandOptions):
+    positionals: ClassVar = ("inputs",)
+
+
+def run(options: Options, runtime: Runtime) -> None:
+    period_table = options.periods if period_rule(options.periods) is None else None
+
+    from tiewise.commands.reading import READING_TABLES, events_of, input_of, stage_reading
+    from tiewise.events.side_tables import side_fingerprint
+    from tiewise.results.manifest import Summary, combine_fingerprints
+
+    settings = options.part(PersistenceSettings)
+
+    def build(staging: "Staging") -> Summary:
+        from tiewise.npc.study import study
+
+        events = events_of(options, runtime)
+        found = study(events, settings.periods, settings.attributes, settings)
+        with runtime.progress.stage("Writing the tables"):
+            for name, table in found.tables.items():
+                staging.write(name, table)
+            stage_reading(staging, events)
+        found.blocks.release()
+        facts = {**found.facts, "reading": events.facts}
+        return Summary([*events.summary, *found.lines], facts, events.accounting)
+
+    folder = runtime.writing(options.out)
+    side_tables = (
+        side_fingerprint(source, lambda: runtime.engine)
+        for source in (period_table, options.attributes)
+    )
+    folder.produce(
+        "persistence",
+        build,
+        outputs=["periods", "persistence", "egos", "groups", "robustness", *READING_TABLES],
+        settings=[options.part(ReadSettings), settings],
+        fingerprint=combine_fingerprints([input_of(options, runtime).fingerprint, *side_tables]),
+        overwrite=options.overwrite,
+    )
