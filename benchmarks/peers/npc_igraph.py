@@ -10,7 +10,7 @@ DENSE_UP_TO_PEOPLE = 1000
 
 
 def alphas(periods: list[tuple[np.ndarray, np.ndarray]], people: int, draws: int) -> np.ndarray:
-    """`periods` holds edges and weights. The result is by similarity, pair of periods and person."""
+    """`periods` holds edges and weights. Alphas are by similarity, pair of periods and person."""
     random = np.random.default_rng(0)
     graphs = [igraph.Graph(people, edges) for edges, _ in periods]
 

@@ -95,6 +95,15 @@ class Seeded(Settings):
     """Fixes all randomness."""
 
 
+def split_settings(
+    values: Mapping[str, Any], kind: type[S], others: type[Settings]
+) -> tuple[S, dict[str, Any]]:
+    """A function's keywords: its own, validated, and those that it passes on to `others`."""
+    passed_on = values.keys() & (others.model_fields.keys() - kind.model_fields.keys())
+    own = kind.parse({name: value for name, value in values.items() if name not in passed_on})
+    return own, {name: values[name] for name in passed_on}
+
+
 def flag(name: str) -> str:
     return "--" + name.replace("_", "-")
 

@@ -3,7 +3,7 @@ import pytest
 from scipy import sparse
 from sklearn.metrics import adjusted_rand_score
 
-from tiewise.tie_table.sample import LEFT_FOR_PREDICT, Draw, reservation
+from tiewise.tie_table.draw import LEFT_FOR_PREDICT, Draw, reservation
 from tiewise.tie_table.weekly import label, learn_groups, overlap_correlations
 
 HOURS = np.arange(168)

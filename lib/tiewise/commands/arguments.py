@@ -1,6 +1,7 @@
 """Flags and TOML keys, generated from the fields of a command's options."""
 
 import argparse
+import inspect
 import tomllib
 from collections.abc import Callable, Collection, Sequence
 from pathlib import Path
@@ -10,7 +11,7 @@ from pydantic.fields import FieldInfo
 
 from tiewise.commands.runtime import CommandOptions
 from tiewise.errors import InputError
-from tiewise.settings import Settings, flag, suggest
+from tiewise.settings import flag, suggest
 
 
 class _Parser(argparse.ArgumentParser):
@@ -64,19 +65,29 @@ def _parser(program: str, description: str, kind: type[CommandOptions]) -> _Pars
     parser.usage = " ".join([program, *(name.upper() for name in kind.positionals), "[options]"])
     parser.add_argument("--config", metavar="FILE", help="A TOML file with any of these as keys.")
 
-    # Options are listed under the docstring of the class that declares them.
-    groups: dict[str, Any] = {}
-    listed = set(kind.positionals)
-    for base in (base for base in kind.__mro__ if issubclass(base, Settings)):
-        for name in vars(base).get("__annotations__", {}):
-            if name in kind.model_fields and name not in listed:
-                listed.add(name)
-                title = (base.__doc__ or "Options").splitlines()[0].rstrip(".")
-                if title not in groups:
-                    groups[title] = parser.add_argument_group(title)
-                field = kind.model_fields[name]
-                groups[title].add_argument(flag(name), help=_help(field), **_shape(name, field))
+    for title, fields in sections(kind).items():
+        group = parser.add_argument_group(title)
+        for name, field in fields.items():
+            group.add_argument(flag(name), help=_help(field), **_shape(name, field))
     return parser
+
+
+def sections(kind: type[CommandOptions]) -> dict[str, dict[str, FieldInfo]]:
+    """The options with flags, under the docstring of the class that declares each."""
+    found: dict[str, dict[str, FieldInfo]] = {}
+    unlisted = {name: f for name, f in kind.model_fields.items() if name not in kind.positionals}
+    for base in kind.__mro__:
+        for name in inspect.get_annotations(base):
+            if name in unlisted:
+                found.setdefault(str(base.__doc__), {})[name] = unlisted.pop(name)
+    return found
+
+
+def shown_default(field: FieldInfo) -> str:
+    default = field.default
+    if field.is_required() or isinstance(default, bool) or default in (None, (), {}, []):
+        return ""
+    return ",".join(map(str, default)) if isinstance(default, tuple) else str(default)
 
 
 def _shape(name: str, field: FieldInfo) -> dict[str, Any]:
@@ -93,13 +104,5 @@ def _shape(name: str, field: FieldInfo) -> dict[str, Any]:
 
 
 def _help(field: FieldInfo) -> str:
-    text = field.description or ""
-    default = field.default
-    if (
-        not field.is_required()
-        and not isinstance(default, bool)
-        and default not in (None, (), {}, [])
-    ):
-        shown = ",".join(map(str, default)) if isinstance(default, tuple) else default
-        text += f" Default: {shown}."
-    return text.replace("%", "%%")
+    default = shown_default(field)
+    return f"{field.description}{default and f' Default: {default}.'}".replace("%", "%%")

@@ -64,6 +64,10 @@ def _local_settings() -> dict[str, str]:
         "spark.driver.bindAddress": "127.0.0.1",
         "spark.driver.maxResultSize": "0",
         "spark.ui.enabled": "false",
+        "spark.python.daemon.module": "tiewise.engine.daemon",
+        # Blocks are megabytes long. By default glibc maps each anew, and faults in every page.
+        "spark.executorEnv.MALLOC_MMAP_THRESHOLD_": str(_GIB),
+        "spark.executorEnv.MALLOC_TRIM_THRESHOLD_": str(_GIB),
         "spark.sql.session.timeZone": "UTC",
         "spark.sql.shuffle.partitions": str(4 * (os.cpu_count() or 1)),
     }

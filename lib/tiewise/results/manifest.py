@@ -3,6 +3,7 @@
 import hashlib
 import json
 import uuid
+from collections.abc import Sequence
 from typing import Any, Literal, NamedTuple
 
 from pydantic import BaseModel
@@ -42,8 +43,14 @@ class Manifest(BaseModel):
     """Each file or folder that the job wrote, with its files."""
 
 
+def combine_fingerprints(parts: Sequence[str | None]) -> str | None:
+    """One fingerprint for several inputs, or None if any has none."""
+    return None if None in parts else _digest(parts)
+
+
 def identify(settings: dict[str, Any], fingerprint: str | None, sources: dict[str, str]) -> str:
-    if fingerprint is None:
-        return uuid.uuid4().hex
-    text = json.dumps([settings, fingerprint, sources], sort_keys=True)
-    return hashlib.sha256(text.encode()).hexdigest()[:32]
+    return uuid.uuid4().hex if fingerprint is None else _digest([settings, fingerprint, sources])
+
+
+def _digest(value: object) -> str:
+    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:32]

@@ -14,9 +14,9 @@ from tiewise.kernels.arrays import Floats, Ints
 from tiewise.results.columns import table_of
 from tiewise.settings import Span
 from tiewise.tie_table.columns import bursts_at, weekly_share
+from tiewise.tie_table.draw import Draw
 from tiewise.tie_table.egos import find_ties
 from tiewise.tie_table.features import count_trains, group_shares, sequence_features, week_hours
-from tiewise.tie_table.sample import Draw
 from tiewise.tie_table.surroundings import Surroundings
 
 

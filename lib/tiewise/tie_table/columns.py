@@ -168,6 +168,11 @@ def bursts_at(gap: Span) -> Feature:
     return Feature(name, "int32", f"`bursts` with a gap of {gap}.")
 
 
+def burst_gap_of(column_name: str) -> Span | None:
+    match = re.fullmatch(r"bursts_(\d+(?:_\d+)?[smhd])", column_name)
+    return Span.parse(match[1].replace("_", ".")) if match else None
+
+
 def tie_columns(
     weekly_groups: int, burst_gaps: Iterable[Span] = (), overlap_series: bool = False
 ) -> tuple[Column, ...]:
@@ -192,8 +197,8 @@ def features_in(column_names: Iterable[str]) -> list[Feature]:
             features.append(fixed[name])
         elif match := re.fullmatch(r"week_(\d{2,3})", name):
             features.append(weekly_share(int(match[1])))
-        elif match := re.fullmatch(r"bursts_(\d+(?:_\d+)?[smhd])", name):
-            features.append(bursts_at(Span.parse(match[1].replace("_", "."))))
+        elif (gap := burst_gap_of(name)) is not None:
+            features.append(bursts_at(gap))
     return features
 
 

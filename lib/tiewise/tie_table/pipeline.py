@@ -6,26 +6,27 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from tiewise.engine.blocks import Blocks, Kept
+from tiewise.engine.blocks import Kept
 from tiewise.engine.rows import Rows
 from tiewise.errors import InputError
 from tiewise.events.dataset import Events
 from tiewise.events.histories import Histories, People
+from tiewise.events.side_tables import read_people
 from tiewise.results.columns import schema_of
 from tiewise.settings import MICROS
 from tiewise.tie_table.adjacency import build_adjacency
 from tiewise.tie_table.assembly import Assembly
 from tiewise.tie_table.columns import tie_columns
-from tiewise.tie_table.provenance import METADATA_KEY, Provenance
-from tiewise.tie_table.sample import (
+from tiewise.tie_table.draw import (
     SAMPLE_SIZE,
     Draw,
-    Sample,
     SampledEvents,
     SampledOverlaps,
     reservation,
     sample_events,
 )
+from tiewise.tie_table.provenance import METADATA_KEY, Provenance
+from tiewise.tie_table.sample import Sample
 from tiewise.tie_table.service_numbers import without_hubs, without_listed
 from tiewise.tie_table.settings import TieSettings
 from tiewise.tie_table.surroundings import Surroundings, Tally, measure_surroundings
@@ -48,19 +49,21 @@ class TieTable:
 def tie_table(
     all_events: Events,
     settings: TieSettings,
-    subscribers: Blocks | None = None,
-    excluded: Blocks | None = None,
+    subscribers: Any = None,
+    exclude: Any = None,
     weekly_groups: tuple[int, ...] | None = None,
 ) -> TieTable:
-    """`subscribers` and `excluded` are blocks of `People`. `weekly_groups` are not learned anew."""
+    """`subscribers` and `exclude` are side tables. Given `weekly_groups` are not learned anew."""
     stage = all_events.engine.progress.stage
-    events = _without_service_numbers(all_events, excluded, settings.max_degree)
+    events = _without_service_numbers(all_events, exclude, settings.max_degree)
     windows = Windows.within(events.start, events.end, settings.window.micros, settings.step.micros)
-    if subscribers is None and events.has_served:
-        subscribers = events.blocks.only(People)
+    if subscribers is not None:
+        members = read_people(events, subscribers, "--subscribers")
+    else:
+        members = events.blocks.only(People) if events.has_served else None
 
     with stage("Building the graph"):
-        adjacency = build_adjacency(events, subscribers, windows, settings.seed)
+        adjacency = build_adjacency(events, members, windows, settings.seed)
     with stage("Measuring overlap"):
         draw = Draw(settings.seed, min(1.0, SAMPLE_SIZE / max(adjacency.focal_estimate, 1)))
         sieve, timezone = adjacency.sieve, events.timezone
@@ -119,7 +122,7 @@ def tie_table(
             "all_ties": events.tie_count,
             "removed_ties": all_events.tie_count - events.tie_count,
             "people": adjacency.people,
-            "has_subscribers": subscribers is not None,
+            "has_subscribers": members is not None,
             "focal_ties": tally.focal_ties,
             "embedded_ties": tally.embedded_ties,
             "hubs": len(adjacency.hubs),
@@ -132,13 +135,11 @@ def tie_table(
     )
 
 
-def _without_service_numbers(
-    events: Events, excluded: Blocks | None, max_degree: int | None
-) -> Events:
-    if excluded is None and max_degree is None:
+def _without_service_numbers(events: Events, exclude: Any, max_degree: int | None) -> Events:
+    if exclude is None and max_degree is None:
         return events
     with events.engine.progress.stage("Removing service numbers"):
-        unlisted = events if excluded is None else without_listed(events, excluded)
+        unlisted = events if exclude is None else without_listed(events, exclude)
         remaining = unlisted if max_degree is None else without_hubs(unlisted, max_degree)
         if unlisted is not events and unlisted is not remaining:
             unlisted.blocks.release()

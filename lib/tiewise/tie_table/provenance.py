@@ -7,6 +7,8 @@ from pydantic import BaseModel
 if TYPE_CHECKING:
     from pyspark.sql import DataFrame
 
+    from tiewise.results.folder import ResultsFolder
+
 METADATA_KEY = "tiewise"
 
 
@@ -30,3 +32,7 @@ class Provenance(BaseModel):
         """None for a table that tiewise did not make, or whose `node_a` was recomputed."""
         stored = ties.schema["node_a"].metadata.get(METADATA_KEY)
         return cls.model_validate_json(stored) if stored else None
+
+    @classmethod
+    def stored(cls, folder: "ResultsFolder") -> Self:
+        return cls.model_validate(folder.require("ties").facts["provenance"])

@@ -1,87 +1,16 @@
-"""A seeded sample of focal ties on the driver, for the weekly groups and the example ties."""
-
-from collections.abc import Iterator
-from typing import NamedTuple
+"""The sampled ties on the driver: their weekly groups, and the example ties."""
 
 import numpy as np
 import pyarrow as pa
 from scipy import sparse
 
-from tiewise.clock import DAY, WEEK_HOURS, local_hours
-from tiewise.engine.parcels import DRIVER, Addressed, concatenate, take
-from tiewise.events.histories import Histories
-from tiewise.kernels.arrays import Array, Floats, Ints, pair_lottery, row_of_item
+from tiewise.clock import DAY, WEEK_HOURS
+from tiewise.engine.parcels import concatenate, take
+from tiewise.kernels.arrays import Ints
 from tiewise.tie_table.columns import EXAMPLES, WEEKLY_GROUPS
+from tiewise.tie_table.draw import EXAMPLE_CONTACTS, Draw, SampledEvents, SampledOverlaps
 from tiewise.tie_table.egos import find_ties
-from tiewise.tie_table.features import week_hours
-from tiewise.tie_table.sieve import Sieve
 from tiewise.tie_table.weekly import label, learn_groups, overlap_correlations
-
-SAMPLE_SIZE = 50_000
-LEFT_FOR_PREDICT = 500_000
-"""`predict`'s default sample. Ties are reserved only out of those beyond it."""
-_FEWEST_WORTH_RESERVING = 5_000
-_EXAMPLE_CONTACTS = 50
-
-
-class Draw(NamedTuple):
-    """The ties whose lottery number is below `share`."""
-
-    seed: int
-    share: float
-
-    def holds(self, a: Ints, b: Ints) -> Array:
-        return pair_lottery(a, b, self.seed) < self.share
-
-    def rows(self, a: Ints, b: Ints) -> Ints:
-        return np.flatnonzero(self.holds(a, b))
-
-
-class SampledOverlaps(NamedTuple):
-    a: Ints
-    b: Ints
-    degree_a: Array
-    degree_b: Array
-    common_neighbours: Array
-    overlap: Floats
-    dynamic_overlap: Floats
-
-
-class SampledEvents(NamedTuple):
-    """Ragged fields are laid end to end, tie after tie."""
-
-    a: Ints
-    b: Ints
-    contacts: Ints
-    hours_in_use: Ints
-    hours: Array
-    hour_counts: Array
-    times: Ints
-    """Only of the ties with few enough events to be examples."""
-
-
-def sample_events(
-    ties: Histories, draw: Draw, sieve: Sieve | None, timezone: str
-) -> Iterator[Addressed]:
-    rows = draw.rows(ties.a, ties.b)
-    if sieve:
-        rows = rows[sieve.may_hold(ties.a[rows]) & sieve.may_hold(ties.b[rows])]
-    ties = ties.take(rows)
-    tie_of_event, contacts = row_of_item(ties.offsets), np.diff(ties.offsets)
-    cells = tie_of_event * WEEK_HOURS + week_hours(local_hours(ties.time, timezone))
-    cells, counts = np.unique(cells, return_counts=True)
-    yield (
-        DRIVER,
-        SampledEvents(
-            ties.a,
-            ties.b,
-            contacts,
-            np.bincount(cells // WEEK_HOURS, minlength=len(rows)),
-            (cells % WEEK_HOURS).astype(np.uint8),
-            counts.astype(np.int32),
-            ties.time[contacts[tie_of_event] <= _EXAMPLE_CONTACTS],
-        ),
-    )
 
 
 class Sample:
@@ -122,7 +51,7 @@ class Sample:
     def examples(self, start: int) -> pa.Table:
         """The least and the most embedded of the busiest ties that have about equal contacts."""
         ties, contacts = self._ties, self._contacts
-        small = np.flatnonzero(contacts <= _EXAMPLE_CONTACTS)
+        small = np.flatnonzero(contacts <= EXAMPLE_CONTACTS)
         busiest = small[np.argsort(-contacts[small], kind="stable")[:40]]
         usual = np.median(contacts[busiest]) if len(busiest) else 0
         peers = busiest[np.abs(contacts[busiest] - usual) <= 0.2 * usual]
@@ -130,16 +59,10 @@ class Sample:
             return EXAMPLES.schema().empty_table()
         chosen = peers[[np.argmin(ties.overlap[peers]), np.argmax(ties.overlap[peers])]]
         all_contacts = self._events.contacts
-        ends = np.cumsum(np.where(all_contacts <= _EXAMPLE_CONTACTS, all_contacts, 0))
+        ends = np.cumsum(np.where(all_contacts <= EXAMPLE_CONTACTS, all_contacts, 0))
         times = [
             np.round((self._events.times[end - count : end] - start) / DAY, 2)
             for end, count in zip(ends[self._rows[chosen]], contacts[chosen], strict=True)
         ]
         described = {"kind": ["weak", "strong"], "contacts": contacts[chosen], "times": times}
         return EXAMPLES.of(take(ties, chosen)._asdict() | described)
-
-
-def reservation(draw: Draw, focal_ties: int) -> Draw:
-    """The part of the sample whose overlap may be consulted."""
-    spare = min(0.9 * (focal_ties - LEFT_FOR_PREDICT), draw.share * focal_ties)
-    return Draw(draw.seed, spare / focal_ties if spare >= _FEWEST_WORTH_RESERVING else 0)

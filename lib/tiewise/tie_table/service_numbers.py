@@ -1,7 +1,7 @@
 """Remove the people that `--exclude` lists and those above `--max-degree`."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -11,6 +11,7 @@ from tiewise.engine.parcels import DRIVER, Addressed, Inbox, scatter
 from tiewise.errors import InputError
 from tiewise.events.dataset import Events
 from tiewise.events.histories import Histories, People
+from tiewise.events.side_tables import read_people
 from tiewise.kernels.arrays import Ints, key_buckets
 
 MAX_REMOVED = 5_000_000
@@ -22,7 +23,8 @@ class _Degrees(NamedTuple):
     degrees: Ints
 
 
-def without_listed(events: Events, listed: Blocks) -> Events:
+def without_listed(events: Events, exclude: Any) -> Events:
+    listed = read_people(events, exclude, "--exclude")
     remaining = events.without(_gather(listed, "--exclude"), "excluded")
     if remaining.tie_count == events.tie_count:
         raise InputError(

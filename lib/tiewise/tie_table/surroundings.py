@@ -15,10 +15,10 @@ from tiewise.engine.blocks import Blocks
 from tiewise.engine.parcels import DRIVER, Addressed, Inbox, concatenate, scatter, take
 from tiewise.kernels.arrays import Array, Floats, Ints, key_buckets, pair_buckets, split_rows
 from tiewise.tie_table.adjacency import Adjacency, Notices
+from tiewise.tie_table.draw import Draw, SampledOverlaps
 from tiewise.tie_table.egos import Egos, find
 from tiewise.tie_table.overlap import Hosts
 from tiewise.tie_table.rhythm import daily_divergences
-from tiewise.tie_table.sample import Draw, SampledOverlaps
 
 
 class Surroundings(NamedTuple):

@@ -1,0 +1,92 @@
+"""`tiewise run`: every job that applies, on one reading of the events."""
+
+from importlib import import_module
+from typing import Any, ClassVar
+
+from tiewise.commands import score, ties
+from tiewise.commands.runtime import CommandOptions, OutOptions, Runtime
+from tiewise.events.settings import InputSettings
+from tiewise.graph.settings import BridgeSettings
+from tiewise.npc.settings import PersistenceSettings, period_rule
+from tiewise.prediction.settings import PredictSettings, ScoreSettings
+from tiewise.settings import Span
+from tiewise.tie_table.settings import TieSettings
+
+
+class Options(
+    TieSettings,
+    InputSettings,
+    PredictSettings,
+    ScoreSettings,
+    BridgeSettings,
+    PersistenceSettings,
+    OutOptions,
+    CommandOptions,
+):
+    """Results"""
+
+    positionals: ClassVar = ("inputs",)
+
+    out_table: str | None = None
+    """Also publish ties and strength, with the observation's dates, to this catalog table."""
+
+    @property
+    def dir(self) -> str:
+        return self.out
+
+
+def run(options: Options, runtime: Runtime) -> None:
+    from tiewise.events.side_tables import side_fingerprint
+    from tiewise.graph import jar
+    from tiewise.prediction.sample import NothingToLearn
+    from tiewise.results import catalog
+
+    # What can be found wrong cheaply is found before the first long job.
+    folder = runtime.writing(options.out)
+    period_table = options.periods if options.periods and not period_rule(options.periods) else None
+    for side_table in options.features, options.labels, options.attributes, period_table:
+        side_fingerprint(side_table, folder.engine)
+    if options.out_table:
+        catalog.require_catalog(runtime.engine.spark, options.out_table)
+    weekly_groups = None
+    if options.model:
+        options, weekly_groups = _following_the_model(options, runtime)
+
+    def job(name: str) -> None:
+        command = import_module(f"tiewise.commands.{name}")
+        runtime.progress.say([""])
+        command.run(options.part(command.Options), runtime)
+
+    ties.run(options.part(ties.Options), runtime, weekly_groups)
+    for name in ["score"] if options.model else ["predict", "score"]:
+        try:
+            job(name)
+        except NothingToLearn as reason:
+            runtime.progress.say([f"{name} is left out. {reason}"])
+    if jar.is_present(runtime.engine.spark):
+        job("bridges")
+    if options.periods:
+        job("persistence")
+    if options.out_table:
+        with runtime.progress.stage("Publishing"):
+            rows = catalog.publish(folder, options.out_table)
+        runtime.progress.say([f"Published {rows:,} ties to {options.out_table}."])
+    job("report")
+
+
+def _following_the_model(
+    options: Options, runtime: Runtime
+) -> tuple[Options, tuple[int, ...] | None]:
+    """A model's weekly groups, and its settings wherever the user gave none."""
+    from tiewise.tie_table.columns import burst_gap_of
+
+    model = score.saved_model(str(options.model), runtime)
+    if model.provenance is None:
+        return options, None
+    learned_with: dict[str, Any] = {
+        "timezone": model.provenance.timezone,
+        "burst_gap": Span(model.provenance.burst_gap),
+        "burst_gaps": tuple(gap for gap in map(burst_gap_of, model.features) if gap is not None),
+    }
+    unset = {name: v for name, v in learned_with.items() if name not in options.model_fields_set}
+    return options.model_copy(update=unset), model.provenance.weekly_groups

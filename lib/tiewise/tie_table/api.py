@@ -1,0 +1,45 @@
+"""`tiewise.ties`."""
+
+import os
+from typing import Any
+
+from pyspark.sql import DataFrame, SparkSession
+
+from tiewise.errors import InputError
+from tiewise.events.api import as_events
+from tiewise.events.settings import ReadSettings
+from tiewise.results.folder import ResultsFolder
+from tiewise.settings import split_settings
+from tiewise.tie_table.pipeline import tie_table
+from tiewise.tie_table.provenance import Provenance
+from tiewise.tie_table.settings import TieSettings
+
+
+def ties(
+    events: Any,
+    subscribers: Any = None,
+    exclude: Any = None,
+    *,
+    weekly_groups_from: str | os.PathLike[str] | DataFrame | None = None,
+    work_dir: str | os.PathLike[str] | None = None,
+    spark: SparkSession | None = None,
+    **settings: Any,
+) -> DataFrame:
+    """The tie table, computed before this returns.
+
+    `events` is what `read_events` gave, or any Spark or pandas DataFrame of events. `subscribers`
+    and `exclude` are files, catalog tables, DataFrames or lists of ids. `weekly_groups_from` is a
+    results folder or another tie table. Other keywords are the options of `tiewise ties`.
+    """
+    own, reading = split_settings(settings, TieSettings, ReadSettings)
+    read = as_events(events, work_dir, spark, **reading)
+    groups = None
+    if isinstance(weekly_groups_from, str | os.PathLike):
+        folder = ResultsFolder(os.fspath(weekly_groups_from), lambda: read.engine)
+        groups = Provenance.stored(folder).weekly_groups
+    elif weekly_groups_from is not None:
+        if (provenance := Provenance.of(weekly_groups_from)) is None:
+            raise InputError("weekly_groups_from is not a table that tiewise.ties made.")
+        groups = provenance.weekly_groups
+    table = tie_table(read, own, subscribers, exclude, groups)
+    return table.rows.materialise(*table.held)
