@@ -117,14 +117,12 @@ def test_a_damaged_model_is_refused(learned, tmp_path, damage):
 def test_a_table_made_otherwise_is_refused(learned, change, mend):
     model = learned[1]
     with pytest.raises(InputError, match=mend):
-        model.require_comparable(MONTH.model_copy(update=change), model.features)
+        model.require_comparable(MONTH.model_copy(update=change))
 
 
-def test_the_dates_may_differ_but_not_the_columns(learned):
+def test_the_dates_may_differ_but_must_be_known(learned):
     model = learned[1]
     later = MONTH.model_copy(update={"start": 100 * DAY, "end": 132 * DAY})
-    model.require_comparable(later, model.features)
-    with pytest.raises(InputError, match="lacks contacts"):
-        model.require_comparable(later, model.features[1:])
+    model.require_comparable(later)
     with pytest.raises(InputError, match="does not record"):
-        model.require_comparable(None, model.features)
+        model.require_comparable(None)

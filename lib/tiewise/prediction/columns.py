@@ -78,6 +78,8 @@ STRATIFIED = Table(
     ),
 )
 
+PREDICT_TABLES = (RANKING, SCORES, IMPORTANCE, STRATIFIED)
+
 STRENGTH = Table(
     "strength",
     "one tie",

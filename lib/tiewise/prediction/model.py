@@ -1,7 +1,7 @@
 """The strength model, its file, and the tables that it may score."""
 
 import os
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal, Self
 
@@ -109,7 +109,7 @@ class StrengthModel(BaseModel):
 
         return strength
 
-    def require_comparable(self, table: Provenance | None, columns: Collection[str]) -> None:
+    def require_comparable(self, table: Provenance | None) -> None:
         """Refuse a table whose features do not mean what they meant in training."""
         if self.provenance is None or table is None:
             which = "The tie table" if table is None else "The table that the model learned from"
@@ -117,10 +117,7 @@ class StrengthModel(BaseModel):
                 f"{which} does not record its observation and settings, so the two cannot be "
                 "compared. Use the Spark DataFrame or results folder that `ties` made."
             )
-        problems = list(differences(self.provenance, table))
-        if not problems and (missing := [name for name in self.features if name not in columns]):
-            problems = [f"it lacks {', '.join(missing)}; see --burst-gaps"]
-        if problems:
+        if problems := list(differences(self.provenance, table)):
             lines = (f"\n  {problem}" for problem in problems)
             raise InputError("The model cannot score this tie table:" + "".join(lines))
 

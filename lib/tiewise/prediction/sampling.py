@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Iterator
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -17,6 +18,7 @@ from tiewise.errors import InputError
 from tiewise.kernels.arrays import Floats
 from tiewise.prediction.columns import LABEL
 from tiewise.prediction.cutoffs import FOLDS
+from tiewise.prediction.own_data import with_features, with_labels
 from tiewise.prediction.sample import NothingToLearn, Sample
 from tiewise.prediction.settings import LearningSettings
 from tiewise.settings import suggest
@@ -53,9 +55,37 @@ def require_columns(ties: DataFrame, *names: str) -> None:
 
 
 def draw_sample(
+    engine: Engine,
+    ties: DataFrame,
+    settings: LearningSettings,
+    labels: Any = None,
+    features: Any = None,
+) -> Sample:
+    """`labels` and `features` are the user's own tables, in any form that a side table takes."""
+    own: list[str] = []
+    with engine.progress.stage("Drawing the sample"), explained():
+        if features is not None:
+            ties, own = with_features(engine, ties, features)
+        if labels is None:
+            return _draw(engine, ties, settings, _targets(ties, settings.target), own)
+        if settings.target:
+            raise InputError("--labels and --target each say what to predict. Give one of them.")
+        return _draw(engine, with_labels(engine, ties, labels), settings, [LABEL], own)
+
+
+def _targets(ties: DataFrame, chosen: str | None) -> list[str]:
+    main = chosen or "dynamic_overlap"
+    if main not in ties.columns:
+        raise InputError(
+            f"The tie table has no column {main} to predict; --target names another."
+            + suggest(main, ties.columns)
+        )
+    return [main, "overlap"] if not chosen and "overlap" in ties.columns else [main]
+
+
+def _draw(
     engine: Engine, ties: DataFrame, settings: LearningSettings, targets: list[str], own: list[str]
 ) -> Sample:
-    """`own` names the columns of `ties` that the user added as predictors."""
     features = features_in(name for name in ties.columns if name not in own)
     origins = {f.name: "addition" for f in features if f.is_addition} | dict.fromkeys(own, "own")
     predictors = [*(feature.name for feature in features), *own]
@@ -99,8 +129,7 @@ def draw_sample(
 
 def _lowest_draws(engine: Engine, frame: DataFrame, size: int) -> pa.Table | None:
     """The `size` rows of lowest draw and a few more. A filter finds them with no sort."""
-    with explained():
-        total = frame.count()
+    total = frame.count()
     if not total:
         return None
     margin = 8 * math.sqrt(size) + 30  # the first pass falls short once in 10^15 times

@@ -10,6 +10,7 @@ from tiewise.engine.blocks import Blocks
 from tiewise.engine.core import Engine
 from tiewise.engine.parcels import Addressed
 from tiewise.engine.rows import Rows
+from tiewise.errors import InputError
 from tiewise.prediction.columns import STRENGTH
 from tiewise.prediction.model import StrengthModel
 from tiewise.prediction.sampling import floats, fold_of, number
@@ -18,6 +19,11 @@ from tiewise.prediction.trees import feature_matrix
 
 def score_ties(engine: Engine, ties: DataFrame, model: StrengthModel) -> Rows:
     """Each tie goes to the model of its own fold, which cannot have seen it."""
+    if missing := [name for name in model.features if name not in ties.columns]:
+        raise InputError(
+            f"The model needs {', '.join(missing)}, which the tie table lacks. Keep all of its "
+            "columns, and make it with the --burst-gaps that the model's own table had."
+        )
     schema = STRENGTH.schema(to_arrow_type(ties.schema["node_a"].dataType))
     scorer = model.scorer()
 

@@ -7,6 +7,7 @@ from typing import Any
 import pandas as pd
 
 from tiewise.prediction.cutoffs import FOLDS, Cutoffs
+from tiewise.prediction.model import StrengthModel
 from tiewise.prediction.sample import Sample
 from tiewise.results.manifest import Summary
 
@@ -73,6 +74,12 @@ def describe_strength(
         *_omissions(sample, [cutoffs]),
     ]
     return Summary(lines, facts)
+
+
+def describe_saved_model(model: StrengthModel) -> Summary:
+    facts = model.model_dump(include={"target", "sampled_ties"})
+    line = f"The saved model learned {model.target} from {model.sampled_ties:,} ties."
+    return Summary([line], {"model": facts})
 
 
 def _sample_facts(sample: Sample, targets: list[Cutoffs]) -> dict[str, Any]:

@@ -107,7 +107,7 @@ def confusions(verdicts: Indices, bands: Ints, cutoffs: int) -> Ints:
     for cutoff in range(cutoffs):
         high = called = both = 0
         for tie in range(len(bands)):
-            truth, verdict = np.int64(bands[tie] > cutoff), (verdicts[tie] >> cutoff) & 1
+            truth, verdict = int(bands[tie] > cutoff), (verdicts[tie] >> cutoff) & 1
             high += truth
             called += verdict
             both += truth & verdict

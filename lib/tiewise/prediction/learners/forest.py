@@ -185,7 +185,7 @@ def _best_split(
                     gap = float(left_high * (low + high) - high * on_left)
                     gain = gap * gap / (on_left * on_right)
                     if gain > best_gain:
-                        best = (np.int64(drawn[place]), (previous + code) // 2, left)
+                        best = (drawn[place], (previous + code) // 2, left)
                         best_gain = gain
                 left, previous = left + weight, code
                 if left == count:

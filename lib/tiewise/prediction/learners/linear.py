@@ -89,8 +89,8 @@ def _newton(design: Floats, weights: Floats, start: Floats) -> Floats:
         if gradient @ gradient >= slope:  # overshot
             step = step / 2
             continue
-        coefficients, slope = trial, gradient @ gradient
-        step = np.linalg.solve(hessian, gradient)
+        coefficients, slope = trial, float(gradient @ gradient)
+        step = np.linalg.solve(hessian, gradient).astype(np.float64)
         if np.abs(step).max() < _LAST_STEP:
             return coefficients - step
     return coefficients

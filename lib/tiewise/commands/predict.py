@@ -1,0 +1,43 @@
+"""`tiewise predict`."""
+
+from typing import TYPE_CHECKING, ClassVar
+
+from tiewise.commands.runtime import CommandOptions, DirOptions, Runtime
+from tiewise.prediction.settings import PredictSettings
+from tiewise.results.manifest import Summary, combine_fingerprints
+
+if TYPE_CHECKING:
+    from tiewise.results.staging import Staging
+
+
+class Options(PredictSettings, DirOptions, CommandOptions):
+    positionals: ClassVar = ("dir",)
+
+
+def run(options: Options, runtime: Runtime) -> None:
+    from tiewise.events.side_tables import side_fingerprint
+    from tiewise.prediction.columns import PREDICT_TABLES
+
+    runtime.reading(options.dir).require("ties")
+    folder = runtime.writing(options.dir)
+    own_data = options.labels, options.features
+
+    def build(staging: "Staging") -> Summary:
+        from tiewise.prediction.sampling import draw_sample
+        from tiewise.prediction.suite import run_suite
+
+        sample = draw_sample(runtime.engine, folder.frame("ties", "ties"), options, *own_data)
+        found = run_suite(sample, options, runtime.progress)
+        for table in PREDICT_TABLES:
+            staging.write(table.name, table.of(getattr(found, table.name)))
+        return found.summary
+
+    folder.produce(
+        "predict",
+        build,
+        outputs=[table.name for table in PREDICT_TABLES],
+        settings=[options.part(PredictSettings)],
+        fingerprint=combine_fingerprints([side_fingerprint(s, folder.engine) for s in own_data]),
+        sources=["ties"],
+        overwrite=options.overwrite,
+    )

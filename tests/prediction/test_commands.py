@@ -1,0 +1,167 @@
+"""From events to the results folder, and the Python functions."""
+
+import json
+import shutil
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.stats import spearmanr
+
+import tiewise
+from tiewise.cli import execute
+from tiewise.engine.core import Engine
+from tiewise.prediction.columns import MODEL_FILE, PREDICT_TABLES
+
+PAIR = ["node_a", "node_b"]
+SMALL_GRID = ["--cutoff-step", 25, "--scenarios", "single,full"]
+
+
+def table(folder, name):
+    return pd.read_parquet(folder / name)
+
+
+def facts(folder, job):
+    return json.loads((folder / f"{job}.json").read_text())["facts"]
+
+
+def strengths(frame):
+    return frame.set_index(PAIR).strength.sort_index()
+
+
+@pytest.fixture(scope="module")
+def city(spark, tmp_path_factory):
+    """A generated city's folder, with its ties under `results`."""
+    city = tmp_path_factory.mktemp("city")
+    for command in (
+        ["generate", "--people", 800, "--out", city],
+        ["ties", city / "events", "--out", city / "results"],
+        ["score", city / "results", "--cutoff-step", 25],
+    ):
+        assert execute([*map(str, command), "--quiet"], Engine(spark)) == 0
+    return city
+
+
+@pytest.fixture
+def results(city, tmp_path):
+    return shutil.copytree(city / "results", tmp_path / "results")
+
+
+def test_predict_writes_its_tables_and_ranks_own_features(cli, results, tmp_path):
+    ties, rng = table(results, "ties"), np.random.default_rng(0)
+    own = ties[PAIR[::-1]].assign(
+        planted=ties.dynamic_overlap * rng.lognormal(0, 0.3, len(ties)), noise=rng.random(len(ties))
+    )
+    own.to_csv(tmp_path / "own.csv", index=False)
+    command = ["predict", results, "--features", tmp_path / "own.csv", *SMALL_GRID]
+    assert "planted (own)" in cli(*command).out
+
+    for declared in PREDICT_TABLES:
+        assert list(table(results, declared.name)) == [column.name for column in declared.columns]
+    ranking = table(results, "ranking").set_index("predictor")
+    assert ranking["rank"]["planted"] == 1
+    assert ranking["rank"]["noise"] > len(ranking) - 5
+    assert ranking.origin[["bursts", "memory", "noise"]].tolist() == ["paper", "addition", "own"]
+    assert not ranking.index.str.contains("degree|overlap|neighbours|reserved").any()
+    assert "weekly_profile" in ranking.index
+
+    assert "up to date" in cli(*command).out
+    own[:-1].to_csv(tmp_path / "own.csv", index=False)
+    assert "--overwrite" in cli(*command).err
+
+
+def test_strength_tracks_the_hidden_strength_better_than_any_feature(city):
+    results = city / "results"
+    ties = table(results, "ties").merge(table(results, "strength"), validate="1:1")
+    assert len(ties) == facts(results, "score")["scored_ties"] == len(table(results, "ties"))
+    assert ties.strength.between(0, 1).all()
+    held_out = spearmanr(ties.strength, ties.dynamic_overlap).statistic
+    assert facts(results, "score")["spearman"]["strength"] == pytest.approx(held_out)
+
+    ties = ties.merge(table(city, "hidden_strength"))
+    features = json.loads((results / MODEL_FILE).read_text())["features"]
+    ranks = ties[[*features, "strength"]].rank(na_option="top")
+    assert ranks.corrwith(ties.hidden_strength.rank()).abs().idxmax() == "strength"
+
+
+def test_a_saved_model_gives_the_same_strengths_on_a_cluster(cli, cluster_engine, city, results):
+    command = ["score", results, "--model", results / MODEL_FILE, "--overwrite"]
+    assert cli(*command, engine=cluster_engine).code == 0
+    expected = strengths(table(city / "results", "strength"))
+    pd.testing.assert_series_equal(strengths(table(results, "strength")), expected)
+    assert "up to date" in cli(*command).out
+
+
+def test_a_saved_model_scores_a_later_table_unless_it_differs(cli, city, tmp_path):
+    events = table(city, "events")
+    events[["caller", "callee"]] += 10_000
+    events["timestamp"] += 20 * 7 * 86_400
+    events.to_parquet(tmp_path / "later.parquet")
+    make = ["ties", tmp_path / "later.parquet", "--weekly-groups-from", city / "results"]
+    model = city / "results" / MODEL_FILE
+
+    cli(*make, "--out", tmp_path / "later")
+    assert cli("score", tmp_path / "later", "--model", model).code == 0
+    later = strengths(table(tmp_path / "later", "strength")).to_numpy()
+    earlier = strengths(table(city / "results", "strength")).to_numpy()
+    assert np.abs(later - earlier).mean() < 0.06
+
+    cli(*make, "--out", tmp_path / "other", "--burst-gap", "1h")
+    refused = cli("score", tmp_path / "other", "--model", model)
+    assert refused.code == 2
+    assert "--burst-gap 26h" in refused.err
+
+
+def test_the_python_functions_agree_with_the_commands(spark, city):
+    results = city / "results"
+    ties = spark.read.parquet(str(results / "ties")).repartition(3)
+    scoring = tiewise.score(ties, cutoff_step=25)
+    expected = strengths(table(results, "strength"))
+    pd.testing.assert_series_equal(strengths(scoring.strength.toPandas()), expected)
+    assert scoring.model.to_bytes() == (results / MODEL_FILE).read_bytes()
+    with pytest.raises(tiewise.InputError, match="needs bursts"):
+        tiewise.score(ties.drop("bursts"), scoring.model)
+
+    settings = {"sample": 900, "cutoff_step": 50, "scenarios": "single", "without": ["age"]}
+    found = tiewise.predict(ties, **settings)
+    assert "age" not in set(found.ranking.predictor)
+    from_pandas = tiewise.predict(table(results, "ties"), **settings)
+    pd.testing.assert_frame_equal(from_pandas.scores, found.scores)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["predict", "--target", "overlaps"], "Did you mean overlap?"),
+        (["predict", "--without", "burst"], "Did you mean bursts?"),
+        (["predict", "--without", "contacts"], "compared with contacts"),
+        (["predict", "--classifiers", "svm"], "--classifiers svm"),
+        (["predict", "--min-contacts", 10**6], "--min-contacts 1000000"),
+        (["predict", "--sample", 12], "larger --sample"),
+        (["score", "--model", "nowhere.json"], "Cannot read --model"),
+    ],
+)
+def test_a_fault_names_its_cause(cli, results, arguments, message):
+    outcome = cli(*arguments, results)
+    assert outcome.code == 2
+    assert message in outcome.err
+
+
+def test_copenhagen_is_called_too_small(cli, shared_data, tmp_path):
+    data = shared_data / "data/copenhagen"
+    cli("ties", data / "calls.csv", "--out", tmp_path)
+    assert "Too few ties" in cli("predict", tmp_path, *SMALL_GRID).out
+    labelled = cli("predict", tmp_path, "--labels", data / "fb_friends.csv", "--overwrite")
+    assert "Too few ties" in labelled.out
+
+    friends = pd.read_csv(data / "fb_friends.csv", dtype=str)
+    known = table(tmp_path, "ties")[PAIR].astype(str).isin(set(friends.stack())).all(axis=1)
+    assert facts(tmp_path, "predict")["sampled_ties"] == known.sum()
+
+
+def test_collegemsg_strength_is_twice_as_close_to_overlap_as_contacts(spark, shared_data):
+    ties = pd.read_csv(shared_data / "expected/collegemsg-ties.csv.gz")
+    found = tiewise.score(spark.createDataFrame(ties)).summary.facts
+    assert found["spearman"]["strength"] > 2 * found["spearman"]["contacts"]
+    assert found["mcc"]["strength"] > found["mcc"]["best_full_model"] - 0.01
+    assert found["left_out"] == {"total_duration": "all null", "mean_duration": "all null"}
