@@ -1,32 +1,135 @@
 """Validated events, as the other subjects receive them."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any
 
-from tiewise.engine.blocks import Kept
-from tiewise.engine.core import Engine
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from tiewise.engine.parcels import Addressed
+from tiewise.events.bucket import described
+from tiewise.events.columns import ACTIVITY, REJECTED
+from tiewise.events.histories import Histories, People
 from tiewise.events.ids import Ids
+from tiewise.events.outcome import Outcome, add_up
+from tiewise.events.parsing import Findings, Rejects
+from tiewise.events.timeline import Timeline
+from tiewise.events.times import parse_moment
+from tiewise.kernels.arrays import Bools, Ints
+from tiewise.settings import MICROS
+
+if TYPE_CHECKING:
+    from tiewise.engine.blocks import Kept
+    from tiewise.engine.core import Engine
+    from tiewise.engine.rows import Rows
 
 
 @dataclass(frozen=True)
 class Events:
-    blocks: Kept
+    blocks: "Kept"
     """`Histories` by pair bucket; `Names` for text ids; `People`, the served, if `has_served`."""
     buckets: int
-    ids: Ids
-    directed: bool
-    resolution: float | None
-    """Seconds a snapshot, where events are contacts merged from snapshots."""
-    timezone: str
-    dated: bool
-    """False for seconds from 0 with no origin, where weekdays mean nothing."""
+    outcome: Outcome
     has_served: bool
-    start: int
-    end: int
-    """The observation in Unix microseconds: as set, or else the first and the last event."""
-    event_count: int
-    tie_count: int
-    accounting: dict[str, int]
 
     @property
-    def engine(self) -> Engine:
+    def engine(self) -> "Engine":
         return self.blocks.engine
+
+    @property
+    def ids(self) -> Ids:
+        return self.outcome.plan.ids
+
+    @property
+    def directed(self) -> bool:
+        return self.outcome.plan.directed
+
+    @property
+    def resolution(self) -> float | None:
+        """Seconds a snapshot, where events are contacts merged from snapshots."""
+        resolution = self.outcome.plan.settings.resolution
+        return None if resolution is None else float(resolution)
+
+    @property
+    def timezone(self) -> str:
+        return self.outcome.plan.settings.timezone
+
+    @property
+    def origin(self) -> int:
+        """When time 0 of the input was, in Unix microseconds."""
+        written = self.outcome.plan.settings.time_origin
+        return parse_moment(written, "--time-origin", self.timezone) or 0
+
+    @property
+    def dated(self) -> bool:
+        """False for seconds from 0 with no origin, where weekdays mean nothing."""
+        return self.outcome.dated
+
+    @property
+    def start(self) -> int:
+        """The observation's start in Unix microseconds: as set, or else the first event."""
+        return self.outcome.start
+
+    @property
+    def end(self) -> int:
+        return self.outcome.end
+
+    @property
+    def event_count(self) -> int:
+        return self.outcome.timeline.events
+
+    @property
+    def tie_count(self) -> int:
+        return self.outcome.findings.counts["ties"]
+
+    @property
+    def accounting(self) -> dict[str, int]:
+        """`rows_read`, which is the sum of all the other entries."""
+        return self.outcome.accounting
+
+    @property
+    def summary(self) -> list[str]:
+        return self.outcome.summary
+
+    @property
+    def facts(self) -> dict[str, Any]:
+        return self.outcome.facts
+
+    def activity(self) -> pa.Table:
+        width, starts, counts = self.outcome.timeline.activity()
+        seconds = np.full(len(starts), width // MICROS)
+        return ACTIVITY.of({"time": starts // MICROS, "seconds": seconds, "events": counts})
+
+    def rejected(self) -> "Rows":
+        from tiewise.engine.rows import Rows
+
+        def tabulate(blocks: Iterable[Addressed]) -> Iterator[Addressed]:
+            if tables := [pa.table(list(block), REJECTED.schema()) for _, block in blocks]:
+                yield 0, pa.concat_tables(tables).combine_chunks()
+
+        return Rows(self.blocks.only(Rejects).map(tabulate), REJECTED.schema())
+
+    def without(self, keys: Ints, reason: str) -> "Events":
+        """New blocks, as if the rows of these people had been skipped for `reason`."""
+        plan, grain = self.outcome.plan, self.outcome.timeline.grain
+
+        def stay(people: Ints) -> Bools:
+            return ~np.asarray(pc.is_in(pa.array(people), pa.array(keys, pa.int64())))
+
+        def remove(blocks: Iterable[Addressed]) -> Iterator[Addressed]:
+            for bucket, block in blocks:
+                if isinstance(block, Histories):
+                    ties = np.flatnonzero(stay(np.r_[block.a, block.b]).reshape(2, -1).all(axis=0))
+                    yield from described(bucket, block.take(ties), grain)
+                elif isinstance(block, People):
+                    yield bucket, People(block.keys[stay(block.keys)])
+                else:
+                    yield bucket, block
+
+        blocks = self.blocks.map(remove).keep()
+        timelines, findings = blocks.notes(Timeline), add_up([self.outcome.findings])
+        findings.counts["ties"] = add_up(blocks.notes(Findings)).counts["ties"]
+        findings.counts[reason] += self.event_count - sum(line.events for line in timelines)
+        return replace(self, blocks=blocks, outcome=Outcome.of(plan, findings, timelines).checked())

@@ -1,0 +1,58 @@
+"""What the commands that read events share. One invocation reads them once."""
+
+import os
+from typing import TYPE_CHECKING
+from weakref import WeakKeyDictionary
+
+from tiewise.commands.runtime import CommandOptions, Runtime
+from tiewise.events.settings import InputSettings
+from tiewise.settings import Settings
+
+if TYPE_CHECKING:
+    from tiewise.events.dataset import Events
+    from tiewise.events.reading import Input
+    from tiewise.results.staging import Staging
+
+READING_TABLES = ("activity", "rejected")
+
+_inputs: WeakKeyDictionary[Runtime, "Input"] = WeakKeyDictionary()
+_events: WeakKeyDictionary[Runtime, "Events"] = WeakKeyDictionary()
+
+
+def input_of(options: Settings, runtime: Runtime) -> "Input":
+    """The input, listed and judged by its first rows. Local files need no JVM for that."""
+    from tiewise.events.reading import open_input
+
+    if runtime not in _inputs:
+        local = _runs_here(options.part(CommandOptions), runtime)
+        _inputs[runtime] = open_input(options.part(InputSettings), lambda: runtime.engine, local)
+    return _inputs[runtime]
+
+
+def events_of(options: Settings, runtime: Runtime) -> "Events":
+    from tiewise.events.local_source import LocalSource
+    from tiewise.events.reading import open_input
+
+    if runtime not in _events:
+        opened, engine = input_of(options, runtime), runtime.engine
+        if isinstance(opened.source, LocalSource) and not engine.shares_disk:
+            opened = open_input(options.part(InputSettings), lambda: engine, local=False)
+        _events[runtime] = opened.read(engine)
+        runtime.callback(_events[runtime].blocks.release)
+    return _events[runtime]
+
+
+def stage_reading(staging: "Staging", events: "Events") -> None:
+    """Write the timeline and, if there are any, the rejected rows."""
+    staging.write("activity", events.activity())
+    if "rejected" in events.accounting:
+        staging.write("rejected", events.rejected())
+
+
+def _runs_here(options: CommandOptions, runtime: Runtime) -> bool:
+    """Whether tasks will share this disk. Spark is started to tell only if it may be elsewhere."""
+    master = options.master or options.conf.get("spark.master", "local")
+    submitted = os.environ.keys() & {"SPARK_REMOTE", "PYSPARK_GATEWAY_PORT"}
+    if options.remote or submitted or not master.startswith("local"):
+        return runtime.engine.shares_disk
+    return runtime.paths_are_local

@@ -1,0 +1,121 @@
+"""Reading events from Python."""
+
+import os
+import uuid
+from collections.abc import Sequence
+from typing import Any
+from weakref import WeakKeyDictionary
+
+import pandas as pd
+import pyarrow.parquet as pq
+from pyspark.sql import DataFrame, SparkSession
+
+from tiewise.engine.core import Engine
+from tiewise.engine.session import spark_session
+from tiewise.errors import InputError
+from tiewise.events.dataset import Events
+from tiewise.events.frames import arrow_table, event_frame, spark_frame
+from tiewise.events.histories import People
+from tiewise.events.local_source import LocalSource
+from tiewise.events.partitions import Window
+from tiewise.events.plan import Inherited
+from tiewise.events.reading import Input, open_input
+from tiewise.events.roles import expressions
+from tiewise.events.settings import InputSettings, ReadSettings
+from tiewise.events.spark_source import open_frame
+from tiewise.events.stamp import Stamp
+
+Path = str | os.PathLike[str]
+
+_FRAME = "The DataFrame"
+# The events behind each DataFrame that `read_events` returned, and behind those made from it.
+_returned: WeakKeyDictionary[DataFrame, Events] = WeakKeyDictionary()
+_stamped: dict[str, Events] = {}
+
+
+def read_events(
+    spark: SparkSession,
+    source: Path | Sequence[Path] | DataFrame | pd.DataFrame | None = None,
+    *,
+    work_dir: Path | None = None,
+    **settings: Any,
+) -> DataFrame:
+    """Read and check events, and return those kept: `source`, `target`, `time` and `duration`.
+
+    `source` is files, folders, globs or URIs, or a Spark or pandas DataFrame; `table="name"` reads
+    a catalog table. The other keywords are the options of `tiewise inspect`, such as
+    `timezone="Europe/Madrid"`. Faults raise `InputError` here, not when the result is first used.
+    The `time` column's metadata holds the row accounting, under `accounting`.
+    """
+    engine = Engine(spark, work_dir)
+    if isinstance(source, pd.DataFrame) or hasattr(source, "sparkSession"):
+        events = _read_frame(engine, source, settings)
+    else:
+        paths = [source] if isinstance(source, str | os.PathLike) else source or []
+        chosen = InputSettings.parse({"inputs": [os.fspath(p) for p in paths], **settings})
+        events = open_input(chosen, lambda: engine, engine.shares_disk).read(engine)
+    stamp = Stamp.of(events)
+    frame = event_frame(events, stamp.metadata(events.accounting))
+    _returned[frame] = _stamped[stamp.reading] = events
+    return frame
+
+
+def as_events(
+    frame: DataFrame | pd.DataFrame,
+    work_dir: Path | None = None,
+    spark: SparkSession | None = None,
+    **settings: Any,
+) -> Events:
+    """The events in any DataFrame. One that `read_events` returned is not read again."""
+    if isinstance(frame, pd.DataFrame):
+        spark = spark or SparkSession.getActiveSession() or spark_session()
+    elif not hasattr(frame, "sparkSession"):
+        raise InputError(
+            f"Events must be a Spark or pandas DataFrame, not {type(frame).__name__}. "
+            "tiewise.read_events(spark, path) reads files."
+        )
+    elif frame in _returned and not settings:
+        return _returned[frame]
+    else:
+        spark = frame.sparkSession
+    return _read_frame(Engine(spark, work_dir), frame, settings)
+
+
+def _read_frame(engine: Engine, frame: Any, given: dict[str, Any]) -> Events:
+    if isinstance(frame, pd.DataFrame):
+        return _read_pandas(engine, frame, ReadSettings.parse(given))
+    stamp = Stamp.on(frame)
+    if stamp is None:
+        settings = ReadSettings.parse(given)
+        return Input.of(open_frame(engine, frame, settings), _FRAME, settings).read(engine)
+    # Unchanged events keep their observation; filtered ones have that of the rows that are left.
+    window = _returned[frame].outcome.plan.window if frame in _returned else Window()
+    bounds = {} if given.keys() & {"start", "end", "lookback"} else window.as_settings()
+    settings = ReadSettings.parse(stamp.settings() | bounds | given)
+    origin = _stamped.get(stamp.reading)
+    inherited = Inherited(stamp.dated, origin.ids.salt if origin else 0, bool(stamp.resolution))
+    opened = Input.of(open_frame(engine, frame, settings), _FRAME, settings, inherited)
+    keeps_served = origin and origin.has_served and origin.ids == opened.plan.ids
+    return opened.read(engine, origin.blocks.only(People) if origin and keeps_served else None)
+
+
+def _read_pandas(engine: Engine, frame: pd.DataFrame, settings: ReadSettings) -> Events:
+    table = arrow_table(frame)
+    if not len(table):
+        raise InputError(f"{_FRAME} has no rows.")
+    if (
+        not engine.shares_disk
+        or settings.where
+        or expressions(settings.columns, table.column_names)
+    ):
+        source = open_frame(engine, spark_frame(engine, table), settings)
+        return Input.of(source, _FRAME, settings).read(engine)
+    file = engine.scratch / f"{uuid.uuid4().hex}.parquet"
+    try:
+        pq.write_table(table, file, row_group_size=1 << 19, use_dictionary=False)
+        local = LocalSource([str(file)], settings, Window.of(settings))
+        return Input.of(local, _FRAME, settings).read(engine)
+    except InputError as error:
+        raise InputError(str(error).replace(str(file), _FRAME)) from None
+    finally:
+        file.unlink(missing_ok=True)

@@ -1,0 +1,23 @@
+"""The tables that every job which reads events writes."""
+
+from tiewise.results.columns import Column, Table
+
+ACTIVITY = Table(
+    "activity",
+    "A stretch of time that has events.",
+    (
+        Column("time", "int64", "When it starts, in Unix seconds."),
+        Column("seconds", "int64", "Its length: 300 for up to two weeks of events, else 3600."),
+        Column("events", "int64", "The events that begin in it."),
+    ),
+)
+REJECTED = Table(
+    "rejected",
+    "A row that could not be read. It holds the ids that the row does.",
+    (
+        Column("file", "string", "The file or table that the row is in."),
+        Column("line", "int64", "Its line.", "not text, or far into a file read in pieces"),
+        Column("reason", "string", "What is wrong with it."),
+        Column("row", "string", "The line as written, or the values that were read."),
+    ),
+)

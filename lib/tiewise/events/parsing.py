@@ -1,0 +1,282 @@
+"""From raw rows to events. Every row becomes an event, or is counted under one reason why not."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from tiewise.errors import InputError
+from tiewise.events import times, values
+from tiewise.events.layout import Layout
+from tiewise.events.raw import Raw, Sample
+from tiewise.events.roles import plain, unit_of, usual_role
+from tiewise.events.settings import ReadSettings
+from tiewise.events.times import DateOrder, TimeReading
+from tiewise.events.values import DurationReading, flags
+from tiewise.kernels.arrays import Array, Bools, Floats, Ints
+
+_EXAMPLES = 3
+_LONGEST_SHOWN = 40
+
+
+class Part(NamedTuple):
+    """How some of the input is read: its layout, and what its values mean."""
+
+    layout: Layout
+    where: str
+    time: TimeReading
+    duration: DurationReading
+    integer_ids: bool
+
+    @classmethod
+    def of(cls, sample: Sample, settings: ReadSettings) -> "Part":
+        layout, roles = sample.layout, sample.layout.roles
+        _check_types(sample)
+        _check_for_direction(sample, settings)
+        time = times.find_reading(
+            sample.column(roles["time"]), roles["time"], settings, sample.where
+        )
+        duration = DurationReading()
+        if name := roles.get("duration"):
+            unit, decimal = unit_of(name), settings.decimal
+            if decimal is None and values.is_text(column := sample.column(name)):
+                # Spreadsheets use semicolons where the comma is the decimal mark.
+                usual = "," if layout.dialect and layout.dialect.separator == ";" else None
+                decimal = values.find_decimal(column) or _unless_points(usual, column)
+            duration = DurationReading(unit if unit in values.UNIT_SECONDS else "s", decimal)
+        declared = dict(zip(layout.names, layout.types, strict=False))
+        integer_ids = all(
+            declared[name] == pa.int64()
+            if layout.kind == "JSON Lines" and name in declared
+            else values.holds_integers(sample.column(name))
+            for name in people_columns(layout)
+        )
+        return cls(layout, sample.where, time, duration, integer_ids)
+
+    @property
+    def ignored(self) -> list[str]:
+        return [name for name in self.layout.names if name not in self.layout.roles.values()]
+
+    def wanted(self, deduplicate: bool) -> set[str]:
+        return {*self.layout.roles.values(), *(self.ignored if deduplicate else ())}
+
+
+class Rules(NamedTuple):
+    """What holds for all parts."""
+
+    text_ids: bool
+    start: int
+    end: int
+    channels: tuple[str, ...]
+    deduplicate: bool
+
+
+class Parsed(NamedTuple):
+    source: pa.Array
+    target: pa.Array
+    time: Ints
+    duration: Floats
+    side: Array | None
+    call_id: pa.Array | None
+    extras: dict[str, pa.Array]
+    """The other columns that tell two rows apart."""
+
+
+class Rejects(NamedTuple):
+    file: pa.Array
+    line: pa.Array
+    reason: pa.Array
+    row: pa.Array
+
+
+@dataclass
+class Findings:
+    """What reading has met so far. Findings from any number of tasks add up."""
+
+    counts: Counter[str] = field(default_factory=Counter)
+    order: DateOrder = field(default_factory=DateOrder)
+    examples: list[tuple[str, int, str]] = field(default_factory=list)
+    """The first rejected rows: file, line (0 if unknown) and what is wrong."""
+    channels: set[str] = field(default_factory=set)
+
+    def add(self, other: "Findings") -> None:
+        self.counts.update(other.counts)
+        self.order = self.order.plus(other.order)
+        self.examples = sorted({*self.examples, *other.examples})[:_EXAMPLES]
+        self.channels = set(sorted(self.channels | other.channels)[:20])
+
+
+def people_columns(layout: Layout) -> tuple[str, str]:
+    roles = layout.roles
+    return (
+        (roles["served"], roles["other"])
+        if "served" in roles
+        else (roles["source"], roles["target"])
+    )
+
+
+class Batch:
+    """One raw batch being parsed. Each step takes some rows out, for one reason."""
+
+    def __init__(self, raw: Raw, part: Part, rules: Rules) -> None:
+        self.findings = Findings(Counter(rows_read=raw.size, comment_lines=raw.comments))
+        self.rejects: list[Rejects] = []
+        self._raw, self._part, self._rules = raw, part, rules
+        self._roles = part.layout.roles
+        self._kept = np.ones(raw.size, np.bool_)
+
+    def parse(self) -> Parsed | None:
+        raw, rules, roles = self._raw, self._rules, self._roles
+        if raw.fault or not raw.size:
+            self._reject(self._kept, raw.fault or "")
+            return None
+        time, self.findings.order = times.parse_times(self._column("time"), self._part.time)
+        if (untimed := time == times.UNREADABLE).any() and self._part.layout.dialect:
+            self._skip_headers(untimed)
+        if rules.channels:
+            self._skip_other_channels()
+        first, second = (self._ids(name) for name in people_columns(self._part.layout))
+        self._reject(untimed, "its time cannot be read", "time")
+        if (rules.start, rules.end) != (times.EARLIEST, times.LATEST):
+            self._skip((time < rules.start) | (time >= rules.end), "outside_observation")
+        duration, side = self._durations(), self._sides()
+        self._skip(flags(pc.equal(first, second)), "self_calls")
+        if side is not None and "served" in roles:
+            received = pa.array(side == values.INCOMING)
+            first, second = pc.if_else(received, second, first), pc.if_else(received, first, second)
+
+        extras = {plain(n): raw.columns[n] for n in self._part.ignored if rules.deduplicate}
+        if "channel" in roles:
+            extras["channel"] = self._column("channel")
+        call_id = self._column("call_id") if "call_id" in roles else None
+        parsed = Parsed(first, second, time, duration, side, call_id, extras)
+        return parsed if self._kept.all() else _taken(parsed, np.flatnonzero(self._kept))
+
+    def _column(self, role: str) -> pa.Array:
+        return self._raw.columns[self._roles[role]]
+
+    def _ids(self, name: str) -> pa.Array:
+        ids, unreadable = values.parse_ids(self._raw.columns[name], self._rules.text_ids)
+        if unreadable is not None:
+            self._reject(unreadable, f"its {name} is not a whole number that is held exactly")
+        if ids.null_count:
+            self._skip(flags(ids.is_null()), "empty_ids")
+        return ids
+
+    def _durations(self) -> Floats:
+        if "duration" not in self._roles:
+            return np.full(self._raw.size, np.nan)
+        duration, unreadable = values.parse_durations(self._column("duration"), self._part.duration)
+        self._reject(unreadable, "its duration cannot be read", "duration")
+        return duration
+
+    def _sides(self) -> Array | None:
+        if "direction" not in self._roles:
+            return None
+        side = values.parse_directions(self._column("direction"), self._roles["direction"])
+        # A source and a target say who called, even where the direction is left empty.
+        unknown = side <= values.UNKNOWN if "served" in self._roles else side == values.UNKNOWN
+        self._reject(unknown, "its direction is neither in nor out", "direction")
+        return side
+
+    def _skip_other_channels(self) -> None:
+        channel = pc.utf8_lower(values.as_text(self._column("channel")))
+        self.findings.channels = set(pc.unique(channel).drop_null().sort()[:20].to_pylist())
+        self._skip(~flags(pc.is_in(channel, pa.array(self._rules.channels))), "other_channels")
+
+    def _skip_headers(self, untimed: Bools) -> None:
+        """Files joined end to end repeat their header, which is not a row. It must not change."""
+        names = [name for name in self._roles.values() if name in self._part.layout.names]
+        if self._part.layout.types or not all(values.is_text(self._raw.columns[n]) for n in names):
+            return
+        suspects = np.flatnonzero(untimed & ~values.matches(self._column("time"), r"\d|^$"))
+        cells = pa.table({name: self._raw.columns[name].take(suspects) for name in names})
+        for row in cells.group_by(names, use_threads=False).aggregate([])[:100].to_pylist():
+            if all(plain(cell or "") == plain(name) for name, cell in row.items()):
+                same = np.logical_and.reduce([flags(pc.equal(cells[n], c)) for n, c in row.items()])
+                self._kept[suspects[same]] = False
+                self.findings.counts["rows_read"] -= int(same.sum())
+            elif self._part.layout.has_header and all(usual_role(c or "") for c in row.values()):
+                raise InputError(
+                    f"{self._raw.file} has a second header, with other columns than the first. "
+                    "Give the tables as separate files, so that each is read by its own header."
+                )
+
+    def _skip(self, rows: Bools, kind: str) -> None:
+        if rows.any():
+            self.findings.counts[kind] += int((rows & self._kept).sum())
+            self._kept = self._kept & ~rows
+
+    def _reject(self, mask: Bools, reason: str, role: str | None = None) -> None:
+        if not mask.any() or not len(rows := np.flatnonzero(mask & self._kept)):
+            return
+        self._skip(mask, "rejected")
+        raw, count = self._raw, len(rows)
+        lines = pa.nulls(count, pa.int64()) if raw.numbers is None else raw.numbers.take(rows)
+        if raw.lines is None:
+            cells = (values.printable(raw.columns[n].take(rows)) for n in self._roles.values())
+            written = pc.binary_join_element_wise(*(c.fill_null("") for c in cells), ",")
+        else:
+            written = pc.ascii_rtrim(raw.lines.take(rows), "\n")
+        self.rejects.append(
+            Rejects(pa.repeat(raw.file, count), lines, pa.repeat(reason, count), written)
+        )
+        self.findings.counts[f"rejected_{role or 'shape'}"] += count
+        for row, line in zip(rows[:_EXAMPLES].tolist(), lines[:_EXAMPLES].to_pylist(), strict=True):
+            shown = reason
+            if role:
+                value = values.printable(self._column(role)[row : row + 1])[0].as_py() or ""
+                shown += f": {value[:_LONGEST_SHOWN]!r}"
+            self.findings.examples.append((raw.file, line or 0, shown))
+
+
+def _taken(parsed: Parsed, rows: Ints) -> Parsed:
+    *arrays, extras = parsed
+    taken = [None if array is None else array.take(rows) for array in arrays]
+    return Parsed._make([*taken, {name: column.take(rows) for name, column in extras.items()}])
+
+
+def _unless_points(decimal: str | None, column: pa.Array) -> str | None:
+    return None if values.matches(column, r"\.").any() else decimal
+
+
+def _check_types(sample: Sample) -> None:
+    for role, name in sample.layout.roles.items():
+        kind = sample.column(name).type
+        temporal = pa.types.is_timestamp(kind) or pa.types.is_date(kind)
+        is_length = pa.types.is_duration(kind) or pa.types.is_time(kind)
+        misfit = (temporal and role != "time") or (is_length and role != "duration")
+        misfit |= pa.types.is_boolean(kind) and role not in ("direction", "channel")
+        if misfit or pa.types.is_nested(kind):
+            raise InputError(
+                f"The column {name} of {sample.where} holds values of type {kind}, so it cannot "
+                f"be the {role}. Choose another with --columns {role}=NAME."
+            )
+
+
+def _check_for_direction(sample: Sample, settings: ReadSettings) -> None:
+    """Rows for each side of a call, read without their direction, would count calls twice."""
+    roles = sample.layout.roles
+    mapped = settings.columns or {}
+    if "direction" in roles or "direction" in mapped or isinstance(mapped, tuple):
+        return
+    for name in sample.layout.names:
+        column = sample.column(name)
+        if values.is_text(column) and (name not in roles.values() or name == roles.get("channel")):
+            sides = values.parse_directions(column, "")
+            wordy = values.matches(column, "..") & ~values.matches(column, "(?i)^(true|false)$")
+            shares = [np.sum(wordy & (sides == s)) for s in (values.OUTGOING, values.INCOMING)]
+            if min(shares) and sum(shares) > len(column) / 2:
+                raise InputError(
+                    f"The column {name} of {sample.where} seems to say which side of a call each "
+                    f"row is. Give --columns direction={name} to join the two sides, or "
+                    "--columns direction=_ to take each row as an event."
+                )
+    if "served" in mapped:
+        raise InputError(
+            f"{sample.where} has no direction, which served and other need. "
+            "Name it with --columns direction=NAME."
+        )
