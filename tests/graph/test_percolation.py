@@ -1,0 +1,93 @@
+"""Everything around GraphFrames' search, which NetworkX stands in for. tests/cluster has the jar."""
+
+import networkx as nx
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import tiewise
+from tests.graph import plain
+from tiewise.errors import InputError
+from tiewise.graph import jar, percolation, removal
+from tiewise.graph.forest import spanning_forest
+from tiewise.graph.settings import BridgeSettings
+from tiewise.graph.summary import describe
+
+
+@pytest.fixture
+def stand_in(monkeypatch):
+    """The number of vertices in each search."""
+    searches = []
+
+    def components(vertices, edges):
+        graph = nx.Graph(list(map(tuple, edges.collect())))
+        sizes = dict(vertices.collect())
+        graph.add_nodes_from(sizes)
+        searches.append(len(sizes))
+        rows = [(v, sizes[v], max(part)) for part in nx.connected_components(graph) for v in part]
+        return vertices.sparkSession.createDataFrame(rows, "id long, size long, component long")
+
+    monkeypatch.setattr(percolation, "connected_components", components)
+    return searches
+
+
+def groups(a, b):
+    return {frozenset(part) for part in nx.connected_components(nx.Graph(zip(a, b, strict=True)))}
+
+
+@given(st.lists(st.tuples(st.integers(-9, 9), st.integers(10, 25), st.integers(0, 4)), min_size=1))
+def test_the_forest_has_the_same_components_at_every_step(ties):
+    a, b, last = map(np.array, zip(*ties, strict=True))
+    src, dst, kept_to = spanning_forest(a, b, last)
+    assert nx.is_forest(nx.MultiGraph(zip(src, dst, strict=True)))
+    for step in range(5):
+        present, linked = last >= step, kept_to >= step
+        assert groups(src[linked], dst[linked]) == groups(a[present], b[present])
+
+
+def test_a_weak_tie_between_two_triangles_is_a_bridge(engine, stand_in):
+    ties = engine.spark.createDataFrame(
+        [(1, 2, 7), (1, 3, 6), (2, 3, 5), (4, 5, 4), (4, 6, 3), (5, 6, 2), (3, 4, 1)],
+        "node_a long, node_b long, contacts long",
+    )
+    table = percolation.percolate(engine, ties, BridgeSettings(removal_steps=7))
+    weak, strong = (table[table.order == order] for order in ("weakest_first", "strongest_first"))
+    assert list(weak.largest_component) == [6, 3, 3, 3, 3, 3, 2, 1]
+    assert list(weak.components) == [1, 2, 2, 3, 4, 4, 5, 6]
+    assert list(weak.susceptibility * 6) == [0, 9, 9, 5, 3, 3, 4, 5]
+    assert list(strong.largest_component) == [6, 6, 5, 4, 4, 2, 2, 1]
+    facts = describe(table, "contacts").facts
+    assert (facts["ties"], facts["people"]) == (7, 6)
+    assert facts["halved_at"]["weakest_first"] == 1 / 7
+    assert facts["mean_largest_share"]["weakest_first"] == pytest.approx(20.5 / 42)
+
+
+def test_many_buckets_and_searches_agree_with_networkx(engine, stand_in, monkeypatch):
+    monkeypatch.setattr(removal, "TIES_PER_BUCKET", 70)
+    monkeypatch.setattr(percolation, "LINKS_PER_CORE", 150)
+    weights = np.random.default_rng(0).choice([np.nan, 1, 2, 3], 200).tolist()
+    edges = nx.gnm_random_graph(150, 200, seed=0).edges
+    rows = [(f"p{a}", f"p{b}", weight) for (a, b), weight in zip(edges, weights, strict=True)]
+    ties = engine.spark.createDataFrame(rows, "node_a string, node_b string, mine double")
+    table = percolation.percolate(engine, ties, BridgeSettings(by="mine", removal_steps=4, seed=3))
+    pd.testing.assert_frame_equal(table, plain.percolation(ties, "mine", 4, 3))
+    assert len(stand_in) > 1
+
+
+@pytest.mark.parametrize(
+    ("by", "message"),
+    [("contact", "Did you mean contacts"), ("node_a", "not hold numbers"), ("contacts", "empty")],
+)
+def test_a_table_that_cannot_be_ordered_is_refused(engine, by, message):
+    ties = engine.spark.createDataFrame([], "node_a string, node_b string, contacts long")
+    with pytest.raises(InputError, match=message):
+        percolation.percolate(engine, ties, BridgeSettings(by=by))
+
+
+@pytest.mark.parametrize("function", ["bridges", "to_graphframe"])
+def test_without_the_jar_the_message_says_how_to_get_it(spark, function):
+    assert not jar.is_present(spark)
+    with pytest.raises(InputError, match=r"--packages io\.graphframes:graphframes-spark\d_2\.1"):
+        getattr(tiewise, function)(spark.range(0).selectExpr("id node_a", "id node_b"))

@@ -1,0 +1,29 @@
+"""What every kind of storage must do. Subclasses supply an empty `storage`."""
+
+
+class StorageContract:
+    def test_files_are_written_replaced_listed_and_deleted(self, storage):
+        assert not storage.exists("a") and storage.files("a") == []
+        for name in ("a/x y%20.gz", "a/job=é/.z", "ab"):
+            storage.write(name, b"old")
+            storage.write(name, name.encode() + b"\0\xff")
+        assert storage.files("a") == ["a/job=é/.z", "a/x y%20.gz"]
+        assert storage.files("ab") == ["ab"]
+        assert storage.read("a/x y%20.gz") == b"a/x y%20.gz\0\xff"
+        storage.delete("a")
+        storage.delete("a")
+        assert not storage.exists("a") and storage.exists("ab")
+
+    def test_a_folder_moves_whole(self, storage):
+        storage.write("staged/table/part/1", b"1")
+        storage.move("staged/table", "new/place")
+        assert storage.files("new") == ["new/place/part/1"] and not storage.exists("staged/table")
+
+
+class CopyingStorageContract(StorageContract):
+    def test_a_move_that_was_cut_off_is_finished(self, storage):
+        for name in ("staged/2", "staged/3", "table/1", "table/2"):
+            storage.write(name, name[-1].encode())
+        storage.move("staged", "table")
+        assert [storage.read(name) for name in storage.files("table")] == [b"1", b"2", b"3"]
+        assert not storage.exists("staged")
