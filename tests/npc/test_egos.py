@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tiewise.npc.archetypes import archetypes
+from tiewise.npc.archetypes import archetype_figure, archetypes
 from tiewise.npc.columns import CONSISTENCIES, TYPES
 from tiewise.npc.dispersion import describe
 from tiewise.npc.egos import UNTYPED, Alphas, describe_egos
@@ -84,3 +84,9 @@ def test_tmdt_tells_the_archetypes_apart_where_the_median_forms_cannot():
     assert found.loc["bursty", "tmdt"] == pytest.approx(0.5, abs=0.03)
     assert found.loc["super loyal", "tmdt"] == pytest.approx(0.025, abs=0.003)
     assert found.loc["loyal", "tmedd"] == pytest.approx(found.loc["super loyal", "tmedd"], abs=0.01)
+
+
+def test_the_figure_draws_the_table():
+    table = archetypes(sizes=[10, 20], trials=5)
+    (panel,) = [panel for panel in archetype_figure(table).axes if panel.get_title() == "tmdt"]
+    assert sorted(x for line in panel.lines for x in line.get_xdata()) == sorted(table["tmdt"])

@@ -5,6 +5,7 @@ from itertools import product
 
 import numpy as np
 import pandas as pd
+from matplotlib.figure import Figure
 
 from tiewise.npc.dispersion import ESTIMATORS, describe
 
@@ -43,3 +44,21 @@ def archetypes(
         found = describe(alphas.ravel(), np.arange(trials + 1) * size, trim)
         rows.append((lapses, size, archetype, *(found[name].mean() for name in ESTIMATORS)))
     return pd.DataFrame(rows, columns=["lapses", "size", "archetype", *ESTIMATORS])
+
+
+def archetype_figure(table: pd.DataFrame) -> Figure:
+    """A panel for each estimator, from the result of `archetypes`."""
+    figure = Figure(figsize=(10, 7.5), layout="constrained")
+    panels = figure.subplots(3, 3, sharey=True, squeeze=False).ravel()
+    sizes = table["size"].min(), table["size"].max()
+    for panel, estimator in zip(panels, ESTIMATORS, strict=True):
+        for size, colour in zip(sizes, ("#d55e00", "#0072b2"), strict=True):
+            for lapses, line in {"share": "o-", "number": "x:"}.items():
+                rows = table[(table["size"] == size) & (table["lapses"] == lapses)]
+                label = f"{size} alphas, a fixed {lapses} near 0"
+                panel.plot(rows[estimator], rows["archetype"], line, color=colour, label=label)
+        panel.set_title(estimator)
+        panel.spines[["top", "right"]].set_visible(False)
+    panels[0].invert_yaxis()
+    figure.legend(handles=panels[0].lines, loc="outside lower center", ncols=2, frameon=False)
+    return figure

@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from tiewise.engine.blocks import Kept
 from tiewise.engine.core import Engine
@@ -194,9 +195,9 @@ def _conclude(settings: PersistenceSettings, bucket: int, inbox: Inbox) -> Itera
         np.column_stack([rows[f"uninformative_{name}"] for name in SIMILARITIES]),
     )
     egos = describe_egos(alphas, settings)
-    names = inbox.joined(Names)
-    people = alphas.people
-    ids = names.text.take(pd.Index(names.keys).get_indexer(people)) if names else pa.array(people)
+    ids = pa.array(alphas.people)
+    if names := inbox.joined(Names):
+        ids = names.text.take(pc.index_in(ids, pa.array(names.keys)))
     yield bucket, Measured(alphas, ids, rows, egos)
     yield DRIVER, totals_of(alphas, egos, settings.randomisations)
 

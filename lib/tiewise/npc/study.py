@@ -68,7 +68,7 @@ def study(
     if settings.robustness:
         filtered = {
             seconds: population(alphas, settings)
-            if seconds == settings.drop_contacts
+            if Span(seconds) == settings.drop_contacts
             else _filtered_population(events, periods, settings, seconds)
             for seconds in FILTER_SECONDS
         }
