@@ -1,0 +1,153 @@
+"""Plots of the classifier suite and the strength score. Predictors have plain names here."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from tiewise.report import style
+from tiewise.report.style import BLUE, GREY, MUTED, PALE, SMALL, VERMILION
+from tiewise.report.words import decimal
+
+MODELS = {"logistic": "logistic", "forest": "forest", "qda": "QDA", "adaboost": "AdaBoost"}
+MEAN_MCC = "MCC, mean over cutoffs"
+
+
+def rows_height(rows: int, margin: float = 1.0) -> float:
+    return margin + 0.175 * rows
+
+
+def ranking(figure: Figure, ranked: pd.DataFrame, by_cutoff: pd.DataFrame) -> None:
+    """`by_cutoff` has the rows of `ranked`, and a column for each cutoff's percentile."""
+    narrow = style.is_narrow(figure)
+    heat, means = figure.subplots(1, 2, width_ratios=[1, 1] if narrow else [1.35, 1])
+    rows, cutoffs = by_cutoff.shape
+    mesh = heat.pcolormesh(
+        np.arange(cutoffs + 1) - 0.5,
+        np.arange(rows + 1) - 0.5,
+        by_cutoff.to_numpy(),
+        cmap=style.SEQUENTIAL,
+        vmin=0,
+        vmax=max(by_cutoff.to_numpy().max(), 0.1),
+        edgecolors="white",
+        linewidth=0.1 if narrow else 0.5,
+    )
+    style.name_rows(heat, list(ranked["name"]))
+    style.unframe(heat)
+    every = -(-cutoffs // (5 if narrow else 10))
+    heat.set_xticks(range(0, cutoffs, every), map(str, by_cutoff.columns[::every]))
+    heat.set_xlabel("Cutoff (percentile)")
+    heat.set_title("At each cutoff")
+    key = figure.colorbar(mesh, ax=heat, location="bottom", label="MCC", pad=0.01, aspect=30)
+    key.ax.spines[:].set_visible(False)
+    key.ax.locator_params(nbins=3 if narrow else 6)
+
+    means.set_title("On average")
+    against_contacts(means, ranked)
+    means.tick_params(labelleft=False)
+    means.locator_params(axis="x", nbins=3 if narrow else 6)
+    means.set_xlabel("Mean MCC" if narrow else MEAN_MCC)
+    figure.legend(loc="outside upper right", ncols=3)
+    _stress_contacts(heat, ranked)
+
+
+def against_contacts(axes: Axes, ranked: pd.DataFrame) -> None:
+    style.name_rows(axes, list(ranked["name"]))
+    axes.grid(axis="x")
+    ranked = ranked.reset_index(drop=True)
+    is_contacts, beats = ranked["predictor"] == "contacts", ranked["beats_contacts"]
+    baseline = (ranked["mcc"] - ranked["gain"]).iloc[0]
+    axes.axvline(baseline, color=VERMILION, linewidth=0.9)
+    for members, label, colour, face, marker in (
+        (beats, "beats contacts", BLUE, BLUE, "o"),
+        (~beats & ~is_contacts, "does not", GREY, "white", "o"),
+        (is_contacts, "contacts", VERMILION, VERMILION, "D"),
+    ):
+        if members.any():
+            rows = ranked[members]
+            low, high = rows["mcc"] - rows["noise"], rows["mcc"] + rows["noise"]
+            axes.hlines(rows.index, low, high, color=colour, linewidth=1.1)
+            axes.plot(rows["mcc"], rows.index, marker, color=colour, mfc=face, ms=4.5, label=label)
+
+
+def _stress_contacts(axes: Axes, ranked: pd.DataFrame) -> None:
+    for label, predictor in zip(axes.get_yticklabels(), ranked["predictor"], strict=True):
+        if predictor == "contacts":
+            label.set(color=VERMILION, weight="bold")
+
+
+def pairs(figure: Figure, alone: pd.DataFrame, paired: Mapping[str, Sequence[float]]) -> None:
+    """`paired` holds, for each partner, a score for each row of `alone`."""
+    axes = style.panel(figure, MEAN_MCC, "")
+    style.name_rows(axes, list(alone["name"]))
+    axes.grid(axis="x")
+    rows = np.arange(len(alone))
+    axes.barh(rows, alone["mcc"], 0.62, color=PALE, label="alone")
+    error = 2 * alone["mcc_sd"]
+    axes.hlines(rows, alone["mcc"] - error, alone["mcc"] + error, color=MUTED, linewidth=0.9)
+    shifts = np.linspace(-0.21, 0.21, len(paired))
+    for name, shift, (colour, marker) in zip(paired, shifts, style.SERIES, strict=False):
+        label = f"with {name}"
+        axes.plot(paired[name], rows + shift, marker, color=colour, markersize=3.4, label=label)
+    _stress_contacts(axes, alone)
+    style.legend_below(figure, 2)
+
+
+def stratified(
+    figure: Figure, groups: pd.DataFrame, bands: Sequence[str], name: str, y: str, top: float
+) -> None:
+    """`bands` are all the bands of the table, so that a band has one colour in every plot."""
+    axes = style.panel(figure, "Rank within the band (0 lowest, 1 highest)", y, f"By {name}")
+    for band, colour in zip(bands, style.ORDERED(np.linspace(0, 1, len(bands))), strict=True):
+        rows = groups[groups["band"] == band].sort_values("rank")
+        if len(rows) > 1:
+            axes.fill_between(rows["rank"], rows["p10"], rows["p90"], fc=colour, alpha=0.08)
+            axes.plot(rows["rank"], rows["mean"], color=colour, marker="o", ms=3, label=band)
+    axes.set(xlim=(0, 1), ylim=(min(0, groups["p10"].min()), 1.04 * top))
+    style.legend_below(figure, len(bands), "Contacts in the tie")
+
+
+def full_model(figure: Figure, scores: pd.DataFrame, title: str, limits: Sequence[float]) -> None:
+    axes = style.panel(figure, "Cutoff (percentile)", "MCC", title)
+    for (model, label), (colour, marker) in zip(MODELS.items(), style.SERIES, strict=True):
+        rows = scores[scores["model"] == model].sort_values("percentile")
+        if len(rows):
+            x, mcc, error = rows["percentile"], rows["mcc"], 2 * rows["mcc_sd"]
+            axes.fill_between(x, mcc - error, mcc + error, fc=colour, alpha=0.12)
+            axes.plot(x, mcc, color=colour, marker=marker, markersize=3.2, lw=1.3, label=label)
+    axes.set(xlim=(-3, 100), ylim=limits)
+    style.legend_below(figure, 4)
+
+
+def bars(
+    figure: Figure,
+    values: Sequence[tuple[str, float]],
+    colours: Sequence[str],
+    x: str,
+    title: str = "",
+) -> None:
+    axes = style.panel(figure, x, "", title)
+    names, lengths = zip(*values, strict=True)
+    style.name_rows(axes, names)
+    axes.barh(range(len(values)), lengths, 0.64, color=colours)
+    axes.axvline(0, color=GREY, linewidth=0.6)
+    for row, length in enumerate(lengths):
+        text, end = decimal(length), (max(length, 0), row)
+        axes.annotate(text, end, (3, 0), textcoords="offset points", va="center", size=SMALL)
+    axes.set_xlim(min(0, 1.1 * min(lengths)), max(1.18 * max(lengths), 0.05))
+    axes.locator_params(axis="x", nbins=5)
+
+
+def burst_gaps(figure: Figure, sweep: pd.DataFrame) -> None:
+    axes = style.panel(figure, "Longest gap inside a burst", MEAN_MCC)
+    places = np.arange(len(sweep))
+    baseline = (sweep["mcc"] - sweep["gain"]).iloc[0]
+    axes.axhline(baseline, color=VERMILION, linewidth=0.9, label="number of contacts")
+    axes.vlines(places, sweep["mcc"] - sweep["noise"], sweep["mcc"] + sweep["noise"], BLUE, lw=1)
+    axes.plot(places, sweep["mcc"], color=BLUE, marker="o", label="number of bursts")
+    every = -(-len(sweep) // 8)
+    axes.set_xticks(places[::every], sweep["label"][::every])
+    axes.margins(0.08, 0.15)
+    style.legend_below(figure, 2)

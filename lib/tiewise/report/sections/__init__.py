@@ -1,0 +1,1 @@
+"""Each section turns results into findings, figures and tables."""

@@ -1,0 +1,100 @@
+"""Which groups of people differ in persistence. `groups/` holds none of ten people or fewer."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import pandas as pd
+
+from tiewise.report.content import Cell, Exhibit, Finding, Listing, Part
+from tiewise.report.results import Results
+from tiewise.report.words import count, listed, printable, sentences
+
+_QUESTION = "Which groups differ?"
+_MOST_LISTED = 150
+_GROUP = ["attribute", "group"]
+# Each measure's heading, and what it means to be higher or lower in it.
+_MEASURES = {
+    "alpha_jaccard": ("Alpha, Jaccard", "more persistent", "less persistent"),
+    "alpha_cosine": ("Alpha, cosine", "more persistent", "less persistent"),
+    "tmdt_jaccard": ("TMDT, Jaccard", "less consistent", "more consistent"),
+    "tmdt_cosine": ("TMDT, cosine", "less consistent", "more consistent"),
+}
+
+
+def parts(results: Results) -> Iterator[Part]:
+    if results.jobs["persistence"].facts["groups"] is None:
+        return
+    tests = results.table("persistence", "groups")
+    if tests.empty:
+        answer = "None was tested: no group has more than ten measured people."
+        yield Finding(_QUESTION, answer, "Smaller groups are never reported.", "methods")
+        return
+    yield _finding(tests)
+    yield _table(tests)
+
+
+def _finding(tests: pd.DataFrame) -> Finding:
+    tested = len(tests.drop_duplicates(_GROUP))
+    found = tests[tests["significant"]].sort_values("permutation_p", kind="stable")
+    found = found.drop_duplicates(_GROUP)
+    method = f"by permuting people, at a 5% false discovery rate over {count(len(tests), 'test')}"
+    if found.empty:
+        answer = f"None of the {count(tested, 'group')} differs by more than chance would give."
+        evidence = f"Each group was compared with everyone {method}."
+    else:
+        verb = "differs" if len(found) == 1 else "differ"
+        answer = (
+            f"{len(found):,} of {count(tested, 'group')} {verb} by more than chance would give."
+        )
+        evidence = f"{listed(map(_described, found.to_dict('records')), 4)}. Tested {method}."
+    unconfirmed = int((tests["paper_rule"] & ~tests["significant"]).sum())
+    caution = sentences(
+        unconfirmed
+        and f"The paper's rule flags {count(unconfirmed, 'test')} that this one does not. It "
+        "takes one person's alphas as independent, so it also flags random groups too often."
+    )
+    return Finding(_QUESTION, answer, evidence, "groups", caution)
+
+
+def _described(test: Mapping[Any, Any]) -> str:
+    _, higher, lower = _MEASURES[test["measure"]]
+    how = {"higher": higher, "lower": lower}.get(test["direction"], "different")
+    return f"“{printable(test['attribute'])}: {printable(test['group'])}” is {how}"
+
+
+def _table(tests: pd.DataFrame) -> Exhibit:
+    groups = [rows for _, rows in tests.groupby(_GROUP)]
+    shown = groups
+    if len(groups) > _MOST_LISTED:
+        shown = sorted(groups, key=lambda rows: rows["permutation_p"].min())[:_MOST_LISTED]
+    rows, previous = [], None
+    for group in shown:
+        first, by_measure = group.iloc[0], {row["measure"]: row for row in group.to_dict("records")}
+        attribute = "" if first["attribute"] == previous else printable(first["attribute"])
+        previous = first["attribute"]
+        names = Cell(attribute, "strong"), Cell(printable(first["group"]))
+        verdicts = (_verdict(by_measure.get(measure)) for measure in _MEASURES)
+        rows.append([*names, Cell(f"{first['people']:,}"), *verdicts])
+    caption = sentences(
+        "Each group of more than ten people against everyone, with its permutation p. An arrow "
+        "marks a difference that holds at a false discovery rate of 5%.",
+        tests["paper_rule"].any()
+        and "A dagger (†) marks what the paper's Brunner-Munzel and Kolmogorov-Smirnov rule flags.",
+        len(shown) < len(groups)
+        and f"These are the {len(shown)} of {len(groups):,} groups with the smallest p.",
+    )
+    header = ["Attribute", "Group", "People", *(words[0] for words in _MEASURES.values())]
+    listing = Listing(header, rows, range(2, len(header)))
+    return Exhibit("groups", "Groups against everyone", caption, listings=[listing])
+
+
+def _verdict(test: Mapping[Any, Any] | None) -> Cell:
+    if test is None or pd.isna(test["permutation_p"]):
+        return Cell("")
+    p = "† " * bool(test["paper_rule"])
+    p += "<0.001" if test["permutation_p"] < 0.001 else f"{test['permutation_p']:.3f}"
+    if test["significant"] and test["direction"] == "higher":
+        return Cell("▲ higher", "higher", p)
+    if test["significant"] and test["direction"] == "lower":
+        return Cell("▼ lower", "lower", p)
+    return Cell(p, "faint")

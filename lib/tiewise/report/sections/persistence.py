@@ -1,0 +1,228 @@
+"""Whether people return to the same partners, and what kinds of people there are."""
+
+from collections.abc import Iterator
+from functools import partial
+from itertools import groupby
+
+import pandas as pd
+
+from tiewise.npc.columns import SIMILARITIES
+from tiewise.report.content import Exhibit, Finding, Listing, Part, Plot
+from tiewise.report.observation import DAY, Observation, Stretch
+from tiewise.report.plots import persistence as plots
+from tiewise.report.plots.timeline import breaks
+from tiewise.report.results import Results
+from tiewise.report.sampling import Sample
+from tiewise.report.sections import groups
+from tiewise.report.words import count, decimal, listed, percent, printable, sentences, span
+
+_QUESTION = "Do people return to the same partners?"
+_MOST_PERIODS_LISTED = 100
+_MOST_DAYS_DRAWN = 6
+_WHO = {
+    "loyal": "loyal, returning to them more than chance would have it",
+    "switcher": "switchers, who return to them at some times and not at others",
+    "explorer": "explorers, who mix about as chance would have it",
+    "avoider": "avoiders, who return to them less than chance would have it",
+}
+_PLURALS = {
+    "loyal": "loyal",
+    "switcher": "switchers",
+    "explorer": "explorers",
+    "avoider": "avoiders",
+}
+
+
+def parts(results: Results) -> Iterator[Part]:
+    if not results.jobs["persistence"].facts["rows"]:
+        answer = "It cannot be measured: no one is active in both periods of a pair."
+        yield Finding(_QUESTION, answer, "Longer periods would hold more people.", "periods")
+        yield _periods(results)
+        return
+    yield _finding(results)
+    yield _types(results)
+    yield _behaviour(results)
+    yield _jaccard_against_cosine(results)
+    yield from groups.parts(results)
+    yield _periods(results)
+    yield _consecutive(results)
+
+
+def stretches_of(periods: pd.DataFrame) -> dict[int, Stretch]:
+    rows = periods.sort_values("period").to_dict("records")
+    return {row["period"]: Stretch(row["start"], row["end"]) for row in rows}
+
+
+def _finding(results: Results) -> Finding:
+    facts = results.jobs["persistence"].facts
+    types = dict(sorted(facts["types"]["jaccard"].items(), key=lambda item: -item[1]))
+    typed, alpha = sum(types.values()), facts["mean_alpha"]
+    means = (
+        f"Mean alpha is {decimal(alpha['jaccard'], signed=True)} for who the partners are and "
+        f"{decimal(alpha['cosine'], signed=True)} for how contact is shared among them, where 0 "
+        "is chance and +1 is always above it."
+    )
+    if not typed:
+        answer = "It cannot be told: no rewiring of these networks changes anyone's partners."
+        return Finding(_QUESTION, answer, means, "behaviour")
+    usual = next(iter(types))
+    answer = f"{percent(types[usual] / typed).capitalize()} of people are {_WHO[usual]}."
+    counts = listed(f"{_PLURALS[name]} {number:,}" for name, number in types.items())
+    evidence = f"Of {count(typed, 'person')}, by who their partners are: {counts}. {means}"
+    once = (results.egos.rows["measures"] == 1).mean()
+    caution = sentences(
+        once > 0.1
+        and f"{percent(once)} of people are measured in only one pair of periods, and so cannot "
+        "come out as switchers."
+    )
+    return Finding(_QUESTION, answer, evidence, "types", caution)
+
+
+def _types(results: Results) -> Part:
+    manifest = results.jobs["persistence"]
+    settings, counts = manifest.settings, pd.DataFrame(manifest.facts["types"]).T
+    counts = counts[counts.sum(axis=1) > 0].rename(index=str.title)
+    if counts.empty:
+        return None
+    loyal, avoider = (
+        decimal(settings[name], signed=True) for name in ("loyal_above", "avoider_below")
+    )
+    caption = (
+        f"A switcher's alphas have a dispersion above {settings['switcher_above']:g}. Anyone else "
+        f"is loyal with a mean above {loyal}, an avoider below {avoider}, and an explorer in "
+        "between. Jaccard compares who the partners are, and cosine how contact is shared among "
+        "them. The thresholds are conventions: behaviour shades from one type into the next."
+    )
+    draw = partial(plots.type_shares, counts=counts)
+    plot = Plot("types", "The share of people of each type", draw, 2.1)
+    return Exhibit("types", "Four kinds of behaviour", caption, [plot])
+
+
+def _points(egos: Sample) -> str:
+    drawn = min(len(egos.rows), plots.MOST_POINTS)
+    sampled = f", in a sample of {drawn:,} out of {egos.total:,}" * (drawn < egos.total)
+    return f"Each point is a person{sampled}."
+
+
+def _behaviour(results: Results) -> Exhibit:
+    manifest = results.jobs["persistence"]
+    draw = partial(plots.behaviour, egos=results.egos.rows, settings=manifest.settings)
+    caption = sentences(
+        _points(results.egos),
+        "Alpha says how far the likeness of their partners in two periods is above chance; TMDT "
+        "says how much it varies from one pair of periods to another. The mean describes only "
+        "people with a low TMDT.",
+        any(manifest.facts["uninformative_rows"].values())
+        and "An alpha that chance could not have changed, as with one lone partner, counts as 0 "
+        "here and is left out of the types, so some points lie outside their type's region.",
+    )
+    drawn = [
+        Plot(
+            f"behaviour-{similarity}",
+            f"Each person's dispersion against their mean alpha, for {similarity.title()}",
+            partial(draw, similarity=similarity),
+            3.4,
+        )
+        for similarity in SIMILARITIES
+    ]
+    return Exhibit("behaviour", "Persistence and its consistency", caption, drawn)
+
+
+def _jaccard_against_cosine(results: Results) -> Exhibit:
+    consistent = results.jobs["persistence"].facts["consistent"]
+    caption = sentences(
+        _points(results.egos),
+        "On the dotted line the two similarities agree.",
+        any(consistent.values())
+        and f"People who are no switchers by either: {consistent['both']:,}. Consistent in "
+        f"Jaccard only: {consistent['jaccard']:,}. In cosine only: {consistent['cosine']:,}. In "
+        f"neither: {consistent['neither']:,}.",
+    )
+    draw = partial(plots.jaccard_against_cosine, egos=results.egos.rows)
+    measures = {"mean_alpha": "Mean alpha", "tmdt": "TMDT"}
+    if results.egos.rows["measures"].max() == 1:
+        del measures["tmdt"]
+    drawn = [
+        Plot(
+            f"jaccard-cosine-{measure.replace('_', '-')}",
+            f"Each person's {name} for cosine against that for Jaccard",
+            partial(draw, measure=measure, name=name),
+            3.6,
+        )
+        for measure, name in measures.items()
+    ]
+    return Exhibit("similarities", "Who the partners are, and how much they count", caption, drawn)
+
+
+def _periods(results: Results) -> Exhibit:
+    facts, observation = results.jobs["persistence"].facts, Observation.of(results, "persistence")
+    table = results.table("persistence", "periods").sort_values("period")
+    periods = stretches_of(table)
+    days = _days_with(list(periods.values()), observation)
+    drawn = []
+    if len(days) <= _MOST_DAYS_DRAWN and all(p.seconds < DAY / 2 for p in periods.values()):
+        draw = partial(breaks, observation=observation, days=days, periods=periods)
+        height = 0.4 + 1.7 * len(days)
+        drawn.append(Plot("breaks", "Activity on each day, with its periods", draw, height, height))
+    caption = sentences(
+        f"{count(facts['periods'], 'period')} hold {count(facts['edges'], 'edge')}.",
+        drawn and "They are shaded and numbered, over all contacts by the time they begin.",
+        f"Of the {count(facts['active_at_least_once'], 'person')} active at all, "
+        f"{facts['active_in_two_periods']:,} are in at least two periods.",
+        facts["dropped_periods"]
+        and "Left out, as the data covers under nine tenths of each: "
+        f"{listed(map(printable, facts['dropped_periods']))}.",
+        len(table) > _MOST_PERIODS_LISTED and f"The table has the first {_MOST_PERIODS_LISTED}.",
+    )
+    rows = [
+        [
+            str(row["period"]),
+            printable(row["label"]),
+            observation.moment(row["start"]),
+            span(row["end"] - row["start"]),
+            f"{row['people']:,}",
+            f"{row['edges']:,}",
+        ]
+        for row in table.head(_MOST_PERIODS_LISTED).to_dict("records")
+    ]
+    header = ["Period", "Label", "Start", "Length", "People", "Edges"]
+    folded = "The periods as a table" * bool(drawn or len(rows) > 8)
+    listing = Listing(header, rows, [0, 3, 4, 5], folded)
+    return Exhibit("periods", "The periods compared", caption, drawn, [listing])
+
+
+def _days_with(periods: list[Stretch], observation: Observation) -> list[Stretch]:
+    """For each day on which periods start, the time around them."""
+    days = []
+    for _, same_day in groupby(periods, lambda period: observation.midnight_before(period.start)):
+        within = list(same_day)
+        start, end = within[0].start, within[-1].end
+        margin = max(0.25 * (end - start), 60)
+        low = max(start - margin, observation.midnight_before(start))
+        days.append(Stretch(low, end + margin))
+    return days
+
+
+def _consecutive(results: Results) -> Part:
+    alphas = results.alphas.rows
+    adjacent = alphas[alphas["period_b"] == alphas["period_a"] + 1]
+    if adjacent["period_a"].nunique() < 2:
+        return None
+    as_violins = adjacent["period_a"].max() - adjacent["period_a"].min() < plots.MOST_VIOLINS
+    caption = sentences(
+        "Everyone's alpha from each period to the next.",
+        "Each shape is a distribution, and the line joins the medians."
+        if as_violins
+        else "The line is the median, and the shading holds the middle half.",
+        "A steady rise would mean that people settle on their partners as time goes by.",
+        not results.alphas.is_whole and f"From a sample of {len(adjacent):,} alphas.",
+    )
+    drawn = [
+        Plot(
+            f"consecutive-{similarity}",
+            f"Alpha for consecutive periods, for {similarity.title()}",
+            partial(plots.consecutive, alphas=adjacent, similarity=similarity),
+        )
+        for similarity in SIMILARITIES
+    ]
+    return Exhibit("consecutive", "From one period to the next", caption, drawn)

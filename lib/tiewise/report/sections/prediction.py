@@ -1,0 +1,249 @@
+"""Which features predict overlap, alone, in pairs and all together."""
+
+from collections.abc import Iterator
+from functools import partial
+from typing import Any
+
+import pandas as pd
+
+from tiewise.report.content import Cell, Exhibit, Finding, Listing, Part, Plot
+from tiewise.report.plots import prediction as plots
+from tiewise.report.predictors import target_name
+from tiewise.report.results import Results
+from tiewise.report.style import BLUE, SKY
+from tiewise.report.words import count, decimal, listed, printable, sentences
+from tiewise.settings import Span
+from tiewise.tie_table.columns import burst_gap_of
+
+_MOST_RANKED = 48
+_MOST_PAIRED = 14
+_MOST_IMPORTANT = 13
+_PAPERS_STRATIFIED = ("bursts", "daily_jsd", "stability")
+_ORIGINS = {"paper": "", "addition": "beyond the paper", "own": "your own"}
+
+
+def parts(results: Results) -> Iterator[Part]:
+    ranked = results.table("predict", "ranking").sort_values("rank", ignore_index=True)
+    ranked["name"] = ranked["predictor"].map(results.names)
+    scores = results.table("predict", "scores")
+    target = results.jobs["predict"].facts["target"]
+    best = _best_models(scores[scores["target"] == target])
+    yield _finding(results, ranked)
+    yield _ranking(results, ranked, best)
+    yield _stratified(results, ranked)
+    yield _pairs(results, ranked, best)
+    yield _full(results, scores[scores["scenario"] == "full"])
+    yield _burst_gaps(results, ranked)
+
+
+def _best_models(scores: pd.DataFrame) -> pd.DataFrame:
+    """At each cutoff, the row of the model that scored highest."""
+    keys = ["scenario", "predictor", "partner", "percentile"]
+    return scores.sort_values(["mcc", "model"]).drop_duplicates(keys, keep="last")
+
+
+def _leading(ranked: pd.DataFrame, most: int) -> pd.DataFrame:
+    return ranked[(ranked["rank"] <= most) | (ranked["predictor"] == "contacts")]
+
+
+def _finding(results: Results, ranked: pd.DataFrame) -> Finding:
+    facts = results.jobs["predict"].facts
+    target, winners = target_name(facts["target"]), ranked[ranked["beats_contacts"]]
+    others = ranked[ranked["predictor"] != "contacts"]
+    lead = (winners if len(winners) else others if len(others) else ranked).iloc[0]
+    if len(winners):
+        verb = "predicts" if len(winners) == 1 else "predict"
+        answer = f"{count(len(winners), 'feature')} {verb} {target} better than contact counts"
+        answer += f": {lead['name']}." if len(winners) == 1 else f", led by {lead['name']}."
+    elif facts["too_few_ties"]:
+        answer = "There are too few ties to tell."
+    else:
+        answer = f"None. No feature predicts {target} better by more than the noise."
+    evidence = sentences(
+        f"{'It' if len(winners) else 'The best other feature, ' + lead['name'] + ','} tells high "
+        f"from low with a mean Matthews correlation (MCC) of {decimal(lead['mcc'])}, against "
+        f"{decimal(lead['mcc'] - lead['gain'])} for the number of contacts: a difference of "
+        f"{decimal(lead['gain'], 3, signed=True)}, with noise of ±{decimal(lead['noise'], 3)}.",
+        len(winners) > 1 and f"Also ahead: {listed(winners['name'][1:], 4)}.",
+    )
+    caution = sentences(
+        facts["too_few_ties"]
+        and f"With {count(facts['sampled_ties'], 'tie')} the noise is about "
+        f"±{decimal(facts['noise'])}, so much of the order is chance.",
+        lead["predictor"] == "daily_jsd"
+        and "The plain rhythm difference largely measures how active the two people are. Compare "
+        "its corrected form.",
+    )
+    return Finding("Which features beat contact counts?", answer, evidence, "ranking", caution)
+
+
+def _ranking(results: Results, ranked: pd.DataFrame, best: pd.DataFrame) -> Exhibit:
+    facts, shown = results.jobs["predict"].facts, _leading(ranked, _MOST_RANKED)
+    singles = best[best["scenario"] == "single"]
+    by_cutoff = singles.pivot(index="predictor", columns="percentile", values="mcc")
+    draw = partial(plots.ranking, ranked=shown, by_cutoff=by_cutoff.loc[shown["predictor"]])
+    height = plots.rows_height(len(shown), 1.5)
+    left_out = [printable(name) for name in facts["left_out"]]
+    caption = sentences(
+        f"How well each feature alone tells ties above a cutoff of {target_name(facts['target'])} "
+        "from those below it, with the best model for each. An MCC of 0 is chance and 1 is "
+        "perfect. The bars show the noise in the difference from contacts: a feature beats "
+        "contacts only if its bar clears the line.",
+        len(shown) < len(ranked) and f"The table has all {len(ranked):,} features.",
+        left_out and f"Left out as empty or constant: {listed(left_out, 8)}.",
+    )
+    rows: list[list[Cell | str]] = [
+        [
+            str(row["rank"]),
+            Cell(row["name"], "strong" if row["beats_contacts"] else "", _ORIGINS[row["origin"]]),
+            decimal(row["mcc"], 3),
+            ""
+            if row["predictor"] == "contacts"
+            else f"{decimal(row['gain'], 3, signed=True)} ±{decimal(row['noise'], 3)}",
+            Cell(printable(row["predictor"], 200), "code"),
+            results.names.meaning(row["predictor"]),
+        ]
+        for row in ranked.to_dict("records")
+    ]
+    header = ["Rank", "Feature", "MCC", "Against contacts", "Column", "Definition"]
+    return Exhibit(
+        "ranking",
+        "Each feature on its own",
+        caption,
+        [Plot("feature-ranking", "The MCC of each feature alone", draw, height, height)],
+        [Listing(header, rows, [0, 2, 3], "The ranking as a table, with definitions")],
+    )
+
+
+def _stratified(results: Results, ranked: pd.DataFrame) -> Part:
+    groups = results.table("predict", "stratified")
+    if groups.empty:
+        return None
+    target = results.jobs["predict"].facts["target"]
+    groups = groups[groups["target"] == target]
+    varies = groups[groups.duplicated(["predictor", "band"], keep=False)]
+    usable = [name for name in ranked["predictor"] if name in set(varies["predictor"])]
+    others = [name for name in usable if name != "contacts"]
+    chosen = [*others[:1], *(name for name in _PAPERS_STRATIFIED if name in usable), *others]
+    chosen = list(dict.fromkeys(chosen))[:4]
+    if not chosen:
+        return None
+    varies = varies[varies["predictor"].isin(chosen)]
+    draw = partial(
+        plots.stratified,
+        bands=list(varies.sort_values("min_contacts")["band"].unique()),
+        y=f"Mean of {target_name(target)}",
+        top=varies[["p90", "mean"]].to_numpy().max() or 1,
+    )
+    drawn = [
+        Plot(
+            f"within-bands-{place}",
+            f"{target_name(target).capitalize()} by the rank of {results.names(name)}",
+            partial(draw, groups=varies[varies["predictor"] == name], name=results.names(name)),
+            3.2,
+        )
+        for place, name in enumerate(chosen, 1)
+    ]
+    caption = (
+        "Each line holds ties with about the same number of contacts, ranked by one feature. A "
+        "line that slopes shows what the feature knows and the count does not. The shading holds "
+        "the middle 80% of the ties."
+    )
+    return Exhibit("bands", "What features add at equal intensity", caption, drawn)
+
+
+def _pairs(results: Results, ranked: pd.DataFrame, best: pd.DataFrame) -> Part:
+    paired = best[best["scenario"] == "pair"]
+    if paired.empty:
+        return None
+    alone = _leading(ranked, _MOST_PAIRED)
+    errors = best[best["scenario"] == "single"].groupby("predictor")["mcc_sd"].mean()
+    alone = alone.assign(mcc_sd=alone["predictor"].map(errors))
+    means: dict[Any, float] = paired.groupby(["partner", "predictor"])["mcc"].mean().to_dict()
+    with_each = {
+        results.names(partner): [
+            means.get((partner, name), means.get((name, partner), float("nan")))
+            for name in alone["predictor"]
+        ]
+        for partner in results.jobs["predict"].facts["partners"]
+    }
+    pair = max(means, key=means.__getitem__)
+    caption = (
+        "The leading features alone, with two bootstrap standard deviations, and then paired with "
+        "each of the best three and with the number of contacts. The best of all pairs is "
+        f"{' with '.join(map(results.names, pair))}, at {decimal(means[pair])}; the best single "
+        f"feature reaches {decimal(ranked['mcc'].iloc[0])}."
+    )
+    draw = partial(plots.pairs, alone=alone, paired=with_each)
+    height = 1.2 + 0.23 * len(alone)
+    plot = Plot("feature-pairs", "The MCC of features alone and in pairs", draw, height)
+    return Exhibit("pairs", "One feature against two", caption, [plot])
+
+
+def _full(results: Results, full: pd.DataFrame) -> Part:
+    if full.empty:
+        return None
+    facts = results.jobs["predict"].facts
+    low, high = (full["mcc"] - 2 * full["mcc_sd"]).min(), (full["mcc"] + 2 * full["mcc_sd"]).max()
+    limits = min(low, 0), max(1.05 * high, 0.1)
+    targets = sorted(full["target"].unique(), key=lambda target: target != facts["target"])
+    drawn = [
+        Plot(
+            "full-model" + "-static" * (target != facts["target"]),
+            f"The MCC of each model at each cutoff of {target_name(target)}",
+            partial(
+                plots.full_model,
+                scores=full[full["target"] == target],
+                title=f"Predicting {target_name(target)}",
+                limits=limits,
+            ),
+            3.2,
+        )
+        for target in targets
+    ]
+    means = full[full["target"] == facts["target"]].groupby("model")["mcc"].mean()
+    importances = list(_importances(results, facts["target"]))
+    caption = sentences(
+        f"With every feature, the best model ({plots.MODELS[str(means.idxmax())]}) reaches a mean "
+        f"MCC of {decimal(means.max())}. The shading is two bootstrap standard deviations.",
+        importances
+        and "Importance is a feature's share of the decrease in impurity, averaged over the "
+        "cutoffs. Features that say the same thing split it between them.",
+    )
+    return Exhibit("full-model", "All features together", caption, [*drawn, *importances])
+
+
+def _importances(results: Results, target: str) -> Iterator[Plot]:
+    table = results.table("predict", "importance")
+    if table.empty:
+        return
+    for model, rows in table[table["target"] == target].groupby("model"):
+        means = rows.groupby("predictor")["importance"].mean().nlargest(_MOST_IMPORTANT)
+        name = plots.MODELS[str(model)]
+        draw = partial(
+            plots.bars,
+            values=[(results.names(str(predictor)), mean) for predictor, mean in means.items()],
+            colours=[BLUE if mean >= means.max() / 2 else SKY for mean in means],
+            x="Importance (share of the total)",
+            title=f"What the {name} model uses",
+        )
+        yield Plot(f"importance-{model}", f"Feature importance in the {name} model", draw, 3.2)
+
+
+def _burst_gaps(results: Results, ranked: pd.DataFrame) -> Part:
+    own = Span(results.jobs["ties"].facts["provenance"]["burst_gap"])
+    gaps = [own if name == "bursts" else burst_gap_of(name) for name in ranked["predictor"]]
+    sweep = ranked.assign(gap=pd.Series(gaps, dtype=float)).dropna(subset="gap")
+    sweep = sweep.drop_duplicates("gap").sort_values("gap")
+    if len(sweep) < 2:
+        return None
+    sweep["label"] = [str(Span(gap)) for gap in sweep["gap"]]
+    top = sweep.sort_values("rank").iloc[0]
+    caption = (
+        "A burst is a run of contacts with no longer gap than this. Counting bursts does best at "
+        f"{top['label']}, with a mean MCC of {decimal(top['mcc'])}. The bars show the noise in "
+        "the difference from contacts."
+    )
+    draw = partial(plots.burst_gaps, sweep=sweep)
+    plot = Plot("burst-gaps", "The MCC of the number of bursts at each gap", draw)
+    return Exhibit("burst-gaps", "Which burst gap serves best", caption, [plot])
