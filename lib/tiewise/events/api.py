@@ -49,7 +49,7 @@ def read_events(
     """
     engine = Engine(spark, work_dir)
     if isinstance(source, pd.DataFrame) or hasattr(source, "sparkSession"):
-        events = _read_frame(engine, source, settings)
+        events = read_frame(engine, source, settings)
     else:
         paths = [source] if isinstance(source, str | os.PathLike) else source or []
         chosen = InputSettings.parse({"inputs": [os.fspath(p) for p in paths], **settings})
@@ -78,10 +78,10 @@ def as_events(
         return _returned[frame]
     else:
         spark = frame.sparkSession
-    return _read_frame(Engine(spark, work_dir), frame, settings)
+    return read_frame(Engine(spark, work_dir), frame, settings)
 
 
-def _read_frame(engine: Engine, frame: Any, given: dict[str, Any]) -> Events:
+def read_frame(engine: Engine, frame: Any, given: dict[str, Any]) -> Events:
     if isinstance(frame, pd.DataFrame):
         return _read_pandas(engine, frame, ReadSettings.parse(given))
     stamp = Stamp.on(frame)

@@ -61,4 +61,4 @@ def described(bucket: int, histories: Histories, grain: Grain) -> Iterator[Addre
     if len(histories.a):
         yield bucket, histories
         yield DRIVER, Findings(Counter(ties=len(histories.a)))
-        yield DRIVER, Timeline.of(histories.time, grain)
+        yield DRIVER, Timeline.of(histories.time, histories.duration, grain)

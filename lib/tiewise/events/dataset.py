@@ -15,6 +15,7 @@ from tiewise.events.histories import Histories, People
 from tiewise.events.ids import Ids
 from tiewise.events.outcome import Outcome, add_up
 from tiewise.events.parsing import Findings, Rejects
+from tiewise.events.settings import ReadSettings
 from tiewise.events.timeline import Timeline
 from tiewise.events.times import parse_moment
 from tiewise.kernels.arrays import Bools, Ints
@@ -39,6 +40,10 @@ class Events:
         return self.blocks.engine
 
     @property
+    def settings(self) -> ReadSettings:
+        return self.outcome.plan.settings
+
+    @property
     def ids(self) -> Ids:
         return self.outcome.plan.ids
 
@@ -49,17 +54,17 @@ class Events:
     @property
     def resolution(self) -> float | None:
         """Seconds a snapshot, where events are contacts merged from snapshots."""
-        resolution = self.outcome.plan.settings.resolution
+        resolution = self.settings.resolution
         return None if resolution is None else float(resolution)
 
     @property
     def timezone(self) -> str:
-        return self.outcome.plan.settings.timezone
+        return self.settings.timezone
 
     @property
     def origin(self) -> int:
         """When time 0 of the input was, in Unix microseconds."""
-        written = self.outcome.plan.settings.time_origin
+        written = self.settings.time_origin
         return parse_moment(written, "--time-origin", self.timezone) or 0
 
     @property
@@ -75,6 +80,11 @@ class Events:
     @property
     def end(self) -> int:
         return self.outcome.end
+
+    @property
+    def last_snapshot(self) -> int:
+        """The time of the last row: a contact is one event, but its snapshots go on."""
+        return self.outcome.timeline.last_snapshot
 
     @property
     def event_count(self) -> int:

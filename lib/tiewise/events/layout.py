@@ -178,6 +178,7 @@ def _by_header(head: Head, file: File, settings: ReadSettings) -> Layout:
                 if score >= 2 and not any(re.fullmatch(r"[\d:./ -]{5,}", n) for n in names):
                     below = [n for n in head.body if n > number]
                     fits = not below or any(_fits(head, n, separator, len(names)) for n in below)
+                    fits = fits or _has_row_numbers(head, number, separator)
                     if fits or number in head.body:
                         yield fits, score, number, separator
                     if fits and score >= 3:
@@ -185,7 +186,7 @@ def _by_header(head: Head, file: File, settings: ReadSettings) -> Layout:
 
     best = max(candidates(), key=lambda candidate: candidate[:2], default=None)
     number, separator = best[2:] if best else _unrecognised_header(head, file.path)
-    names = head.header(number, separator)
+    names = [""] * _has_row_numbers(head, number, separator) + head.header(number, separator)
     shortest = len(names)
     while not names[shortest - 1]:
         shortest -= 1
@@ -197,6 +198,15 @@ def _fits(head: Head, number: int, separator: str, width: int) -> bool:
     cells = head.cells(number, separator)
     spaced = separator == " " and _CLOCK_LIKE.search(" ".join(cells))
     return width in (len(cells), len(cells) - spaced[0].count(" ") if spaced else None)
+
+
+def _has_row_numbers(head: Head, header: int, separator: str) -> bool:
+    """R's write.table numbers the rows, and leaves that column out of the header."""
+    width = len(head.header(header, separator))
+    rows = [head.cells(number, separator) for number in head.body if number > header]
+    numbered = all(row[:1] == [str(n)] and len(row) == width + 1 for n, row in enumerate(rows, 1))
+    is_stamp = separator == " " and any(_fits(head, n, " ", width) for n in head.body[-1:])
+    return len(rows) > 2 and numbered and any(row[-1] for row in rows) and not is_stamp
 
 
 def _unrecognised_header(head: Head, path: str) -> tuple[int, str]:

@@ -63,8 +63,9 @@ class Plan:
 
     @property
     def grain(self) -> Grain:
-        max_gap = self.settings.max_gap
-        return Grain.of(self.rows, None if max_gap is None else max_gap.micros)
+        max_gap, resolution = self.settings.max_gap, self.settings.resolution
+        longest = None if max_gap is None else max_gap.micros
+        return Grain.of(self.rows, longest, resolution.micros if resolution else 0)
 
     @property
     def rules(self) -> Rules:

@@ -1,7 +1,7 @@
 """How the input would be read, shown from its first rows."""
 
 from collections.abc import Iterable
-from typing import Any
+from typing import TypeVar
 
 import numpy as np
 
@@ -19,6 +19,8 @@ from tiewise.kernels.arrays import row_of_item
 
 PREVIEW_ROWS = 1_000_000
 
+B = TypeVar("B")
+
 _MOST_PARTS_SHOWN = 5
 _SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars", " ": "spaces"}
 _UNITS = {"s": "seconds", "ms": "milliseconds", "us": "microseconds", "ns": "nanoseconds"}
@@ -33,18 +35,20 @@ class Preview:
         raws, self.whole = _first_rows(opened)
         while True:
             self._blocks = _run(self.plan, raws)
-            self.findings = add_up(self._of_type(Findings))
+            self.findings = add_up(self.blocks(Findings))
             if (corrected := self.plan.corrected(self.findings, self.whole)) is self.plan:
                 break
             self.plan = corrected
 
+    def blocks(self, kind: type[B]) -> list[B]:
+        return [block for _, block in self._blocks if isinstance(block, kind)]
+
+    def outcome(self) -> Outcome:
+        """Raises what a run on these rows alone would."""
+        return Outcome.of(self.plan, self.findings, self.blocks(Timeline)).checked()
+
     def summary(self) -> list[str]:
-        """Raises what a run would, if these rows are all of the input."""
-        timelines = self._of_type(Timeline)
-        if self.whole:
-            lines = Outcome.of(self.plan, self.findings, timelines).checked().summary
-        else:
-            lines = self._partial_summary(timelines)
+        lines = self.outcome().summary if self.whole else self._partial_summary()
         rejected = (
             f"  {f}{f', line {n}' if n else ''}: {why}" for f, n, why in self.findings.examples
         )
@@ -55,14 +59,14 @@ class Preview:
 
     def first_events(self, count: int) -> list[str]:
         """The earliest events, as lines of a table."""
-        if not count or not (found := self._of_type(Histories)):
+        if not count or not (found := self.blocks(Histories)):
             return []
         ties, zone = found[0], self.plan.settings.timezone
-        dated = Outcome(self.plan, self.findings, self._of_type(Timeline)[0]).dated
+        dated = Outcome(self.plan, self.findings, self.blocks(Timeline)[0]).dated
         names = {}
         chosen = np.flatnonzero(ties.time <= np.sort(ties.time)[:count][-1])
         a, b = (end[row_of_item(ties.offsets)[chosen]] for end in (ties.a, ties.b))
-        for block in self._of_type(Names):
+        for block in self.blocks(Names):
             used = np.flatnonzero(np.isin(block.keys, np.r_[a, b]))
             names |= dict(
                 zip(block.keys[used].tolist(), block.text.take(used).to_pylist(), strict=True)
@@ -83,8 +87,8 @@ class Preview:
         widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
         return ["  " + "  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
 
-    def _partial_summary(self, timelines: list[Timeline]) -> list[str]:
-        rows = self.findings.counts["rows_read"]
+    def _partial_summary(self) -> list[str]:
+        rows, timelines = self.findings.counts["rows_read"], self.blocks(Timeline)
         lines = [f"Of about {self.plan.rows:,} rows, only the first {rows:,} were read here."]
         if not timelines:
             return [*lines, "None of those is an event that the settings keep."]
@@ -93,9 +97,6 @@ class Preview:
         if order.either and not (order.day_first or order.month_first):
             lines.append("Day and month cannot be told apart so far. Give --time-format.")
         return lines
-
-    def _of_type(self, kind: type) -> list[Any]:
-        return [block for _, block in self._blocks if isinstance(block, kind)]
 
 
 def describe_layouts(opened: Input) -> list[str]:

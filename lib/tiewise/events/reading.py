@@ -72,12 +72,10 @@ class Input:
     def fingerprint(self) -> str | None:
         return self.source.fingerprint
 
-    def read(
-        self, engine: "Engine", served: "Blocks | None" = None, buckets: int | None = None
-    ) -> Events:
+    def read(self, engine: "Engine", served: "Blocks | None" = None) -> Events:
         """`served` are people who are known to be served, whatever the rows say."""
         plan = self.plan
-        buckets = buckets or engine.buckets_for(plan.rows, BUCKET_ROWS)
+        buckets = plan.settings.buckets or engine.buckets_for(plan.rows, BUCKET_ROWS)
         with engine.progress.stage("Reading events"), self.source.running():
             while True:
                 blocks = self._blocks(engine, plan, buckets, served).keep()

@@ -166,6 +166,9 @@ class ReadSettings(LayoutSettings):
     """Drop mass mailings: more than this many events from one source in one second."""
     max_gap: Span | None = None
     """Fail if the observation holds a longer silence."""
+    buckets: int | None = Field(None, ge=1, le=100_000, exclude=True)
+    """How many buckets ties are hashed into; by default, from the input's size. Results do not
+    depend on it."""
 
     @model_validator(mode="after")
     def _check_together(self) -> Self:

@@ -36,7 +36,6 @@ from tiewise.events.frames import arrow_table, spark_frame
 from tiewise.events.histories import People
 from tiewise.events.layout import distinct_names, read_head
 from tiewise.events.raw import parquet_table
-from tiewise.events.settings import LayoutSettings
 from tiewise.events.side_text import Shape, read_text
 from tiewise.events.spark_files import SparkFiles, blaming, literal
 from tiewise.events.spark_source import table_fingerprint
@@ -47,10 +46,10 @@ MAX_BYTES = 2 << 30
 FEW = 0.1
 """A table matches few ids below this share of its own people or the events', whichever is less."""
 
-_PEOPLE = Shape(1, 1, "a column of ids", only_keys=True)
-_PAIRS = Shape(2, 2, "two columns of ids")
-_ATTRIBUTES = Shape(1, 2, "a column of ids and at least one of categories")
-_PERIODS = Shape(2, 2, "the columns start,end and perhaps a label")
+PEOPLE = Shape(1, 1, "a column of ids", only_keys=True)
+PAIRS = Shape(2, 2, "two columns of ids")
+ATTRIBUTES = Shape(1, 2, "a column of ids and at least one of categories")
+PERIODS = Shape(2, 2, "the columns start,end and perhaps a label")
 _FILE_ENDING = r"\.(csv|tsv|txt|dat|gz|jsonl?|parquet|xlsx?)$"
 _HEAD_BYTES = 1 << 20
 
@@ -92,7 +91,7 @@ def read_people(events: Events, source: Any, option: str) -> Blocks:
         return People(ids.keys(_cast_ids(table.column(0), ids.type).drop_null()))
 
     with _about(option):
-        table = _load(source, events.engine, _PEOPLE, _settings_of(events).encoding)
+        table = load(source, events.engine, PEOPLE, events.settings.encoding)
         if isinstance(table, pa.Table):
             pieces = [people(batch).keys for batch in table.to_batches()]
             whole = People(np.concatenate([np.empty(0, np.int64), *pieces]))
@@ -110,7 +109,7 @@ def read_pairs(engine: Engine, source: Any, id_type: pa.DataType, option: str) -
         return pa.table([a, b, *table.columns[2:]], names=names).filter(both)
 
     with _about(option):
-        table = _load(source, engine, _PAIRS)
+        table = load(source, engine, PAIRS)
     own = table.column_names if isinstance(table, pa.Table) else table.columns
     names = list(distinct_names(["node_a", "node_b", *own[2:]]))
     names[:2] = "node_a", "node_b"
@@ -133,7 +132,7 @@ def read_attributes(
 ) -> pa.Table:
     """`node`, each person once, and then columns of text in which a blank is null."""
     with _about(option):
-        table = _collected(engine, _load(source, engine, _ATTRIBUTES, encoding))
+        table = _collected(engine, load(source, engine, ATTRIBUTES, encoding))
         names = ["node", *distinct_names(["", *table.column_names[1:]])[1:]]
         categories = [_labels(column) for column in table.columns[1:]]
         ids = _cast_ids(table.column(0), id_type)
@@ -149,9 +148,9 @@ def read_attributes(
 
 def read_periods(events: Events, source: Any, option: str) -> pa.Table:
     """`start` and `end` in Unix microseconds, and `label`. Times are read as the events' are."""
-    settings = _settings_of(events)
+    settings = events.settings
     with _about(option):
-        table = _collected(events.engine, _load(source, events.engine, _PERIODS, settings.encoding))
+        table = _collected(events.engine, load(source, events.engine, PERIODS, settings.encoding))
         # A table that `tiewise persistence` wrote has the period's number first.
         if {"start", "end"} <= set(names := [name.lower() for name in table.column_names]):
             table = table.select([names.index(n) for n in ("start", "end", "label") if n in names])
@@ -166,7 +165,7 @@ def read_periods(events: Events, source: Any, option: str) -> pa.Table:
 
 
 def _period_times(edges: pa.Array, events: Events) -> Any:
-    settings = _settings_of(events)
+    settings = events.settings
     are_numbers = values.matches(values.printable(edges), values.NUMBER).all()
     # The events' options speak of their own spelling, which the periods need not share.
     for unset in ({}, {"time_format": None, "time_unit": None}):
@@ -184,7 +183,7 @@ def _period_times(edges: pa.Array, events: Events) -> Any:
     )
 
 
-def _load(
+def load(
     source: Any, engine: Engine, shape: Shape, encoding: str = "utf-8"
 ) -> pa.Table | DataFrame:
     """Files and Python objects as an Arrow table; what Spark holds stays there."""
@@ -199,7 +198,7 @@ def _load(
         table = source
     elif isinstance(source, pd.DataFrame):
         table = arrow_table(
-            source, with_index=len(source.columns) < shape.columns or shape is _ATTRIBUTES
+            source, with_index=len(source.columns) < shape.columns or shape is ATTRIBUTES
         )
     elif isinstance(source, Mapping) or not isinstance(source, Iterable):
         raise InputError("Give a path, a table's name, a DataFrame or a list.")
@@ -311,10 +310,6 @@ def _collected(engine: Engine, table: pa.Table | DataFrame) -> pa.Table:
     if not (parts := Blocks.scan(engine, table, send).collect(pa.Table)):
         raise InputError("It has no rows.")
     return pa.concat_tables(parts)
-
-
-def _settings_of(events: Events) -> LayoutSettings:
-    return events.outcome.plan.settings
 
 
 def _started(engine: LazyEngine) -> Engine:

@@ -29,7 +29,7 @@ class Stamp(BaseModel):
             dated=events.dated,
             directed=events.directed,
             resolution=events.resolution,
-            time_origin=events.outcome.plan.settings.time_origin,
+            time_origin=events.settings.time_origin,
         )
 
     @classmethod

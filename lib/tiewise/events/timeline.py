@@ -7,7 +7,7 @@ import numpy as np
 
 from tiewise.clock import DAY, HOUR
 from tiewise.engine.parcels import concatenate
-from tiewise.kernels.arrays import Ints
+from tiewise.kernels.arrays import Floats, Ints
 from tiewise.settings import MICROS
 
 FINE_BIN = 300 * MICROS
@@ -22,11 +22,12 @@ class Grain(NamedTuple):
     bin: int
     silence: int
     """Silences longer than this are known exactly."""
+    snapshot: int = 0
 
     @classmethod
-    def of(cls, rows: int, max_gap: int | None) -> "Grain":
+    def of(cls, rows: int, max_gap: int | None, snapshot: int) -> "Grain":
         shortest = HOUR if max_gap is None else min(HOUR, max_gap)
-        return cls(FINE_BIN if rows <= _FINE_UP_TO_ROWS else HOUR, shortest)
+        return cls(FINE_BIN if rows <= _FINE_UP_TO_ROWS else HOUR, shortest, snapshot)
 
 
 class Stretches(NamedTuple):
@@ -52,15 +53,22 @@ class Timeline(NamedTuple):
     bins: Ints
     counts: Ints
     stretches: Stretches
+    last_snapshot: int
+    """The last event's time, unless a contact goes on past that."""
 
     @classmethod
-    def of(cls, time: Ints, grain: Grain) -> "Timeline":
+    def of(cls, time: Ints, duration: Floats, grain: Grain) -> "Timeline":
+        ends = (
+            time + np.round(duration * MICROS).astype(np.int64) - grain.snapshot
+            if grain.snapshot
+            else time
+        )
         time = np.sort(time)
         bins = time // grain.bin
         opens = np.r_[0, np.flatnonzero(bins[1:] != bins[:-1]) + 1, len(time)]
         breaks = np.r_[0, np.flatnonzero(np.diff(time) > grain.silence) + 1, len(time)]
         stretches = Stretches(time[breaks[:-1]], time[breaks[1:] - 1], np.diff(breaks))
-        return cls(grain, bins[opens[:-1]], np.diff(opens), stretches)
+        return cls(grain, bins[opens[:-1]], np.diff(opens), stretches, int(ends.max()))
 
     @classmethod
     def merged(cls, parts: Sequence["Timeline"]) -> "Timeline":
@@ -69,7 +77,7 @@ class Timeline(NamedTuple):
             np.concatenate(p) for p in zip(*((t.bins, t.counts) for t in parts), strict=True)
         )
         stretches = concatenate([part.stretches for part in parts]).joined(grain.silence)
-        return cls(grain, *_summed(bins, counts), stretches)
+        return cls(grain, *_summed(bins, counts), stretches, max(t.last_snapshot for t in parts))
 
     @property
     def first(self) -> int:
