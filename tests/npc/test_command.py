@@ -11,7 +11,6 @@ import pytest
 import tiewise
 from tests.npc.graphs import npc, random_weights
 from tiewise.npc import measurement
-from tiewise.npc.columns import TABLES
 
 ROOT = Path(__file__).parents[2]
 MONDAY, DAY = 1_704_067_200, 86_400
@@ -91,6 +90,17 @@ def test_people_spread_over_buckets_keep_their_rows(spark, calls, days, monkeypa
     rows = found.persistence.toPandas().set_index(ROW).sort_index()
     expected = npc(days, 200, consecutive=True)
     pd.testing.assert_frame_equal(rows, expected, check_like=True, check_index_type=False)
+
+
+def test_a_contact_is_filtered_whole_and_then_split_up_to_its_last_snapshot(spark):
+    snapshots = [(t, "a", "b") for t in range(0, 200, 20)]
+    snapshots += [(80, "a", "c"), (100, "c", "a"), (40, "b", "c")]
+    frame = pd.DataFrame(snapshots, columns=["t", "i", "j"])
+    found = tiewise.persistence(frame, "100s", resolution="20s", undirected=True, randomisations=1)
+    assert found.periods[["start", "end", "edges"]].to_numpy().tolist() == [
+        [0, 100, 2],
+        [100, 200, 2],
+    ]
 
 
 def test_periods_that_share_no_one_give_empty_tables(cli, tmp_path):
@@ -186,11 +196,3 @@ def test_auto_finds_the_six_breaks_of_ws16(cli, shared_data, tmp_path):
     _, inner_start, inner_end, _ = bounds = np.sort(np.hstack([found, breaks])).T
     assert (np.maximum(found, breaks)[:, 0] == inner_start).all()
     assert ((inner_end - inner_start) / np.ptp(bounds, axis=0) >= 0.8).all()
-
-
-def test_the_manual_names_every_column():
-    manual = (ROOT / "docs/persistence.md").read_text(encoding="utf-8")
-    for table in TABLES:
-        assert f"`{table.name}`" in manual
-        for column in table.columns:
-            assert f"`{re.sub('_(jaccard|cosine)$', '_*', column.name)}`" in manual

@@ -3,8 +3,9 @@
 from typing import TYPE_CHECKING, ClassVar
 
 from tiewise.commands.runtime import CommandOptions, OutOptions, Runtime
+from tiewise.errors import InputError
 from tiewise.events.settings import InputSettings, ReadSettings
-from tiewise.npc.settings import PersistenceSettings, period_rule
+from tiewise.npc.settings import PERIOD_FORMS, PersistenceSettings, period_rule
 
 if TYPE_CHECKING:
     from tiewise.results.staging import Staging
@@ -37,10 +38,11 @@ def run(options: Options, runtime: Runtime) -> None:
         return Summary([*events.summary, *found.lines], facts, events.accounting)
 
     folder = runtime.writing(options.out)
-    side_tables = (
-        side_fingerprint(source, lambda: runtime.engine)
-        for source in (period_table, options.attributes)
-    )
+    try:
+        side_tables = [side_fingerprint(period_table, lambda: runtime.engine)]
+    except InputError as error:
+        raise InputError(f"Cannot read --periods {period_table}. {PERIOD_FORMS}\n{error}") from None
+    side_tables.append(side_fingerprint(options.attributes, lambda: runtime.engine))
     folder.produce(
         "persistence",
         build,

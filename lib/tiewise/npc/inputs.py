@@ -22,7 +22,7 @@ from tiewise.npc.periods import (
 )
 from tiewise.npc.settings import period_rule
 from tiewise.npc.weights import MINUTE, add_activity
-from tiewise.settings import Span
+from tiewise.settings import MICROS, Span
 
 MAX_AUTO_DAYS = 1000
 
@@ -45,22 +45,24 @@ class _Matches(NamedTuple):
 
 def choose_periods(events: Events, source: Any) -> Periods:
     """`source` is a rule, or a side table."""
-    observation = Observation(events.start, events.end + 1, events.timezone, events.dated)
     rule = period_rule(source)
+    if rule is None:
+        table = read_periods(events, source, "--periods")
+        starts, ends = table["start"].to_numpy(), table["end"].to_numpy()
+        observation = Observation(events.start, events.end, events.timezone, events.dated)
+        return listed_periods(starts, ends, table["label"].to_pylist(), observation)
+    observation = Observation(events.start, _end_of(events), events.timezone, events.dated)
     if isinstance(rule, Span):
         return span_periods(rule, observation)
     if rule == "auto":
         origin = observation.start // MINUTE * MINUTE
         return break_periods(_activity(events, origin, observation.end), origin, observation)
-    if rule is not None:
-        return calendar_periods(rule, observation)
-    table = read_periods(events, source, "--periods")
-    starts, ends = table["start"].to_numpy(), table["end"].to_numpy()
-    return listed_periods(starts, ends, table["label"].to_pylist(), observation)
+    return calendar_periods(rule, observation)
 
 
 def load_attributes(events: Events, source: Any) -> Attributes:
-    table = read_attributes(events.engine, source, events.ids.type, "--attributes")
+    encoding = events.outcome.plan.settings.encoding
+    table = read_attributes(events.engine, source, events.ids.type, "--attributes", encoding)
     keys = events.ids.keys(table.column(0).combine_chunks())
 
     def match(blocks: Iterable[Addressed]) -> Iterator[Addressed]:
@@ -75,6 +77,20 @@ def load_attributes(events: Events, source: Any) -> Attributes:
     matched = int(np.any([match.found for match in matches], axis=0).sum())
     require_match("--attributes", matched, len(keys), max(match.people for match in matches))
     return Attributes(keys, table.remove_column(0).to_pandas())
+
+
+def _end_of(events: Events) -> int:
+    """The first instant after the observation. The last contact's snapshots are inside it."""
+    if events.outcome.plan.window.end is not None:
+        return events.end
+    if events.resolution is None:
+        return events.end + 1
+
+    def last_end(_: int, histories: Histories) -> Iterator[Addressed]:
+        ends = histories.time + np.rint(histories.duration * MICROS).astype(np.int64)
+        yield DRIVER, int(ends.max())
+
+    return max(events.blocks.each(Histories, last_end).collect(int))
 
 
 def _activity(events: Events, origin: int, end: int) -> Floats:

@@ -84,7 +84,8 @@ def measure(events: Events, periods: Periods, settings: PersistenceSettings) -> 
     try:
         nobody = np.zeros(len(periods.starts), np.int64)
         census = next(iter(graphs.notes(Census)), Census(nobody, nobody, 0, 0))
-        buckets, tasks = _count_buckets(census), _count_tasks(events.engine, census, settings)
+        buckets = _count_buckets(census, _ROWS_PER_BUCKET)
+        tasks = _count_tasks(events.engine, census, settings)
         copies = graphs.each(Graphs, lambda _, whole: ((task, whole) for task in range(tasks)))
         tallies = copies.group(tasks, partial(_draw, settings, tasks, buckets))
         inputs = tallies + graphs.only(_Observed)
@@ -119,14 +120,16 @@ def _build_graphs(events: Events, periods: Periods, settings: PersistenceSetting
                 f"These periods hold {count:,} edges together, and the limit is {MAX_EDGES:,}. "
                 "Give fewer --periods, or narrow the input with --start, --end or --where."
             )
-        return edges.group(buckets, partial(_observe, settings, len(periods.starts))).keep()
+        observe = partial(_observe, settings, len(periods.starts), _ROWS_PER_BUCKET)
+        return edges.group(buckets, observe).keep()
     finally:
         edges.release()
 
 
 def _observe(
-    settings: PersistenceSettings, periods: int, _: int, inbox: Inbox
+    settings: PersistenceSettings, periods: int, rows_per_bucket: int, _: int, inbox: Inbox
 ) -> Iterator[Addressed]:
+    """Every bucket counts its share of the people. The one with the edges builds the graphs."""
     if people := inbox.joined(People):
         yield DRIVER, _PeopleCount(len(pd.unique(people.keys)))
     edges = inbox.joined(Edges)
@@ -152,7 +155,7 @@ def _observe(
         egonets.jaccard(),
         egonets.cosine(egonets.weights),
     )
-    for bucket, rows in _rows_by_bucket(graphs, egonets, _count_buckets(census)):
+    for bucket, rows in _rows_by_bucket(graphs, egonets, _count_buckets(census, rows_per_bucket)):
         yield bucket, take(observed, rows)
 
 
@@ -206,8 +209,8 @@ def _rows_by_bucket(graphs: Graphs, egonets: Egonets, buckets: int) -> Iterator[
     return split_rows(key_buckets(graphs.people, buckets)[egonets.person[egonets.first]], buckets)
 
 
-def _count_buckets(census: Census) -> int:
-    return max(1, math.ceil(census.rows / _ROWS_PER_BUCKET))
+def _count_buckets(census: Census, rows_per_bucket: int) -> int:
+    return max(1, math.ceil(census.rows / rows_per_bucket))
 
 
 def _count_tasks(engine: Engine, census: Census, settings: PersistenceSettings) -> int:

@@ -15,6 +15,11 @@ MAX_EDGES = 60_000_000
 MAX_ROWS = 50_000_000
 MAX_RANDOMISATIONS = 100_000
 
+PERIOD_FORMS = (
+    "It takes a file of start,end[,label]; day, week or month; a span such as 7d; or auto, for "
+    "the breaks of a conference."
+)
+
 
 class PersistenceSettings(Seeded):
     """Persistence"""
@@ -53,10 +58,7 @@ class PersistenceSettings(Seeded):
 def period_rule(periods: object) -> Span | str | None:
     """The span, calendar unit or `auto` that `periods` names. None if it is a table."""
     if periods is None:
-        raise InputError(
-            "--periods is required: a file of start,end[,label]; day, week or month; a span "
-            "such as 7d; or auto, for the breaks of a conference."
-        )
+        raise InputError(f"--periods is required. {PERIOD_FORMS}")
     if isinstance(periods, str) and periods.lower() in ("day", "week", "month", "auto"):
         return periods.lower()
     if isinstance(periods, str | timedelta | Span):

@@ -105,7 +105,10 @@ def describe_facts(facts: dict[str, Any], groups: pd.DataFrame | None) -> list[s
         if rows := facts["uninformative_rows"][similarity]:
             line += f" Uninformative rows, which the types leave out: {rows:,}."
         lines.append(line)
-    lines.append(f"Consistent in {_counted(facts['consistent'])}.")
+    lines.append(
+        "Consistent (no switcher): {both:,} in both similarities, {jaccard:,} in Jaccard only, "
+        "{cosine:,} in cosine only, {neither:,} in neither.".format_map(facts["consistent"])
+    )
     return lines if groups is None else lines + _describe_groups(groups)
 
 

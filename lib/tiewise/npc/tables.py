@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
-import numpy as np
 import pyarrow as pa
 
 from tiewise.engine.blocks import Kept
@@ -60,4 +59,4 @@ def _rows(
 
 
 def _named(codes: Ints, names: tuple[str, ...]) -> pa.Array:
-    return pa.array(names).take(pa.array(codes, mask=np.equal(codes, UNTYPED)))
+    return pa.array(names).take(pa.array(codes, mask=codes == UNTYPED))
