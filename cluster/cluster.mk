@@ -23,13 +23,13 @@ $(CACHE)/tools/.ready: cluster/cluster.mk
 $(CACHE)/spark35/.ready: cluster/cluster.mk requirements.lock | $(INSTALLED)
 	$(UV) venv --clear --python $(BIN)/python $(@D)
 	grep -vE '^(pyspark|py4j|graphframes-py)==' requirements.lock > $(@D)/constraints.txt
-	$(UV) pip install --python $(@D) --constraint $(@D)/constraints.txt \
+	$(UV) pip install --compile-bytecode --python $(@D) --constraint $(@D)/constraints.txt \
 		pyspark==3.5.10 graphframes-py==0.11.0 --editable .
 	touch $@
 
 $(CACHE)/airflow/.ready: cluster/cluster.mk cluster/airflow.lock | $(INSTALLED)
 	$(UV) venv --clear --python $(BIN)/python $(@D)
-	$(UV) pip install --python $(@D) --requirement cluster/airflow.lock
+	$(UV) pip install --compile-bytecode --python $(@D) --requirement cluster/airflow.lock
 	touch $@
 
 # hadoop-aws must be of the Hadoop version that PySpark carries.

@@ -13,7 +13,8 @@ Copy it to the DAGs folder, and set the Variable `tiewise` to JSON such as:
       "out_table": "analytics.ties"
     }
 
-`home` is a checkout on the Airflow worker, in which `make install` has been run.
+`home` is a checkout on the Airflow worker, in which `make install` has been run. The worker also
+needs the cluster's spark-submit on its PATH.
 """
 
 from datetime import UTC, datetime, timedelta
@@ -21,24 +22,21 @@ from datetime import UTC, datetime, timedelta
 from airflow.providers.standard.operators.bash import BashOperator
 from airflow.sdk import DAG
 
-LOOKBACK_DAYS = 120
 SETTINGS = ("home", "spark_settings", "archive", "master", "table", "model", "results", "out_table")
 
-# Values arrive in the environment, so the shell never reads one as code. The `dt` partitions have
-# a day to spare at each end, in case they follow another time zone than the events. With
-# --overwrite, a retry picks up late data; if nothing has changed, it skips the finished jobs.
-COMMAND = f"""
+# A run that is triggered by hand may have no logical date.
+END = "{{ (dag_run.logical_date or dag_run.run_after).strftime('%Y-%m-01') }}"
+
+# Values arrive in the environment, so the shell never reads one as code. With --overwrite a retry
+# picks up late data; if nothing has changed, it skips the finished jobs.
+COMMAND = """
 spark-submit --master "$TIEWISE_MASTER" --properties-file "$TIEWISE_SPARK_SETTINGS" \\
   --archives "$TIEWISE_ARCHIVE#environment" \\
   --conf "spark.pyspark.driver.python=$TIEWISE_HOME/.venv/bin/python" \\
   "$TIEWISE_HOME/jobs/run.py" \\
-  --table "$TIEWISE_TABLE" --where "dt BETWEEN '$FIRST_DAY' AND '$END'" \\
-  --end "$END" --lookback {LOOKBACK_DAYS}d --max-gap 12h --model "$TIEWISE_MODEL" \\
+  --table "$TIEWISE_TABLE" --end "$END" --lookback 120d --max-gap 12h --model "$TIEWISE_MODEL" \\
   --out "$TIEWISE_RESULTS/$END" --out-table "$TIEWISE_OUT_TABLE" --overwrite
 """
-
-# A run that is triggered by hand may have no logical date.
-END = "(dag_run.logical_date or dag_run.run_after).strftime('%Y-%m-01')"
 
 with DAG(
     dag_id="tiewise_monthly",
@@ -54,9 +52,6 @@ with DAG(
         task_id="score_ties",
         bash_command=COMMAND,
         append_env=True,
-        env={
-            "END": f"{{{{ {END} }}}}",
-            "FIRST_DAY": f"{{{{ macros.ds_add({END}, {-LOOKBACK_DAYS - 1}) }}}}",
-            **{f"TIEWISE_{key.upper()}": f"{{{{ var.json.tiewise.{key} }}}}" for key in SETTINGS},
-        },
+        env={"END": END}
+        | {f"TIEWISE_{key.upper()}": f"{{{{ var.json.tiewise.{key} }}}}" for key in SETTINGS},
     )

@@ -1,4 +1,4 @@
-"""Everything around GraphFrames' search, which NetworkX stands in for. tests/cluster has the jar."""
+"""Everything but GraphFrames' search, for which NetworkX stands in. tests/cluster has the jar."""
 
 import networkx as nx
 import numpy as np

@@ -12,12 +12,12 @@ class StorageContract:
         assert storage.read("a/x y%20.gz") == b"a/x y%20.gz\0\xff"
         storage.delete("a")
         storage.delete("a")
-        assert not storage.exists("a") and storage.exists("ab")
+        assert storage.files("a") == [] and storage.exists("ab")
 
     def test_a_folder_moves_whole(self, storage):
         storage.write("staged/table/part/1", b"1")
         storage.move("staged/table", "new/place")
-        assert storage.files("new") == ["new/place/part/1"] and not storage.exists("staged/table")
+        assert storage.files("new") == ["new/place/part/1"] and storage.files("staged") == []
 
 
 class CopyingStorageContract(StorageContract):
@@ -26,4 +26,4 @@ class CopyingStorageContract(StorageContract):
             storage.write(name, name[-1].encode())
         storage.move("staged", "table")
         assert [storage.read(name) for name in storage.files("table")] == [b"1", b"2", b"3"]
-        assert not storage.exists("staged")
+        assert storage.files("staged") == []

@@ -6,6 +6,9 @@ import pandas as pd
 from tiewise.graph.columns import ORDERS
 from tiewise.results.manifest import Summary
 
+_CLEAR_LEAD = 0.01
+"""In the largest component's mean share of the people."""
+
 
 def describe(percolation: pd.DataFrame, by: str) -> Summary:
     curves = {order: percolation[percolation["order"] == order] for order in ORDERS}
@@ -16,7 +19,8 @@ def describe(percolation: pd.DataFrame, by: str) -> Summary:
         for order, curve in curves.items()
     }
     halved = {order: _halved_at(curve) for order, curve in curves.items()}
-    weak_bridge = areas["weakest_first"] < min(areas["strongest_first"], areas["random"])
+    lead = min(areas["strongest_first"], areas["random"]) - areas["weakest_first"]
+    weak_bridge = lead > _CLEAR_LEAD
 
     lines = [
         f"Removed {ties:,} ties among {people:,} people in order of {by}. "
@@ -28,7 +32,7 @@ def describe(percolation: pd.DataFrame, by: str) -> Summary:
         ),
         "Removing weak ties shrinks it fastest, as it would if they were the bridges."
         if weak_bridge
-        else "Removing weak ties does not shrink it fastest, so they are not the bridges here.",
+        else "Removing weak ties does not shrink it clearly fastest: no sign that they are bridges.",
     ]
     if by == "strength":
         lines.append("strength is fitted to overlap, so this order is no independent test.")
