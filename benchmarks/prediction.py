@@ -86,21 +86,22 @@ def with_designs(scores: pd.DataFrame, sample: Sample) -> pd.DataFrame:
 
 
 def plain_seconds(sample: Sample, cell, model: str) -> float:
-    """CPU time of one plain fit, with no prediction. A slow ensemble is timed in part."""
+    """CPU time of one plain fit and its test. A slow ensemble is timed in part."""
     from tests.prediction import plain
 
     train = sample.folds > 0
-    matrix = plain.rank_matrix(sample, cell.design, model)[train]
+    ranks = plain.rank_matrix(sample, cell.design, model)
+    matrix, test = ranks[train], ranks[~train]
     high = sample.targets[cell.target][train] > cell.cutoff
     part = {"adaboost": 10, "forest": 10, plain.DEEP_FOREST: 2}.get(model)
     began = time.process_time()
-    plain.fit(model, matrix, high, **({"n_estimators": part} if part else {}))
+    plain.fit(model, matrix, high, **({"n_estimators": part} if part else {})).predict(test)
     seconds = time.process_time() - began
     return seconds * plain.estimator(model, *matrix.shape).n_estimators / part if part else seconds
 
 
 def binned_seconds(sample: Sample, cell, model: str) -> float:
-    """The same for the libraries at their best: scikit-learn on our cells, LightGBM's forest."""
+    """One fit by the libraries at their best: scikit-learn on our cells, LightGBM's forest."""
     import lightgbm
 
     from tests.prediction import plain

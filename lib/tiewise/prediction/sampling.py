@@ -13,7 +13,7 @@ from pyspark.sql.types import BooleanType, NumericType
 from tiewise.engine.blocks import Blocks
 from tiewise.engine.core import Engine
 from tiewise.engine.failures import explained
-from tiewise.engine.parcels import DRIVER, Addressed
+from tiewise.engine.parcels import Addressed
 from tiewise.errors import InputError
 from tiewise.kernels.arrays import Floats
 from tiewise.prediction.columns import LABEL
@@ -136,15 +136,16 @@ def _lowest_draws(engine: Engine, frame: DataFrame, size: int) -> pa.Table | Non
     while True:
         share = (size + margin) / total
         wanted = frame.filter(sql.col(_DRAW) < int((share - 0.5) * 2**64)) if share < 1 else frame
-        parts = Blocks.scan(engine, wanted, _to_driver).collect(pa.Table)
+        parts = Blocks.scan(engine, wanted, _as_tables).collect(pa.Table)
         if share >= 1 or sum(map(len, parts)) >= size:
             return pa.concat_tables(parts)
         margin *= 4
 
 
-def _to_driver(batches: Iterable[pa.RecordBatch]) -> Iterator[Addressed]:
+def _as_tables(batches: Iterable[pa.RecordBatch]) -> Iterator[Addressed]:
     for batch in batches:
-        yield DRIVER, pa.Table.from_batches([batch])
+        # Unlike a note, a block with a bucket may bypass the JVM's heap where a disk is shared.
+        yield 0, pa.Table.from_batches([batch])
 
 
 def require_numbers(ties: DataFrame, names: list[str]) -> None:

@@ -39,7 +39,9 @@ class Forest:
     """
 
     def __init__(self, split: Split) -> None:
-        self._train = np.ascontiguousarray(split.train.T, np.uint8)
+        features, cells = split.train.shape
+        self._train = np.zeros((cells, -(-features // 8) * 8), np.uint8)  # padded to whole words
+        self._train[:, :features] = split.train.T
         self._test = split.test.astype(np.uint8)
 
     def fit(self, counts: Ints, seed: int) -> Fit:
@@ -61,6 +63,24 @@ def _below(state: Hashes, limit: int) -> np.uint64:
 
 
 @kernel
+def _draw(ties: Indices, picks: Indices, state: Hashes) -> None:
+    for draw in range(len(picks)):
+        picks[draw] = _below(state, len(ties))
+    # A loop of its own, in which the processor overlaps the look-ups.
+    for draw in range(len(picks)):
+        picks[draw] = ties[picks[draw]]
+
+
+@kernel
+def _gather(train: Bytes, cells: Indices, rows: Bytes) -> None:
+    """Copy whole rows, eight bytes at a time."""
+    source, copy = train.view(np.uint64), rows.view(np.uint64)
+    for row, cell in enumerate(cells):
+        for word in range(source.shape[1]):
+            copy[row, word] = source[cell, word]
+
+
+@kernel
 def _forest(
     train: Bytes,
     test: Bytes,
@@ -71,34 +91,39 @@ def _forest(
     leaf: int,
     state: Hashes,
 ) -> tuple[Floats, Floats]:
-    """Each test cell's share of high summed over the trees, and each feature's importance.
+    """Each test cell's summed share of high, and each feature's importance.
 
     `low` and `high` hold the cell of each training tie of that class.
     """
-    features = train.shape[1]
+    features = len(test)
     shares, importance = np.zeros(test.shape[1]), np.zeros(features)
     drawn = np.zeros(len(train), np.int64)
     cells = np.empty(sample + 1, np.uint32)
-    rows, counts = np.empty((sample, features), np.uint8), np.empty(sample, np.int64)
+    rows, counts = np.empty((sample, train.shape[1]), np.uint8), np.empty(sample, np.int64)
     picks = np.empty(sample, np.uint32)
-    for _ in range(size):
+    undecided = np.arange(len(shares)).astype(np.uint32)
+    for to_come in range(size - 1, -1, -1):
         # Equal class weights: half of the draws come from each class.
-        for draw in range(sample):
-            ties = high if draw & 1 else low
-            picks[draw] = ties[_below(state, len(ties))]
+        _draw(low, picks[: sample // 2], state)
+        _draw(high, picks[sample // 2 :], state)
         found = 0
         for draw in range(sample):
             cell = picks[draw]
             cells[np.uint64(found)] = cell
             found += drawn[cell] == 0
-            drawn[cell] += 1 << (32 * (draw & 1))
+            drawn[cell] += 1 if draw < sample // 2 else 1 << 32
         for row in range(found):
-            cell = cells[row]
-            for feature in range(features):
-                rows[row, feature] = train[cell, feature]
-            counts[row], drawn[cell] = drawn[cell], 0
-        decrease = _grow(rows[:found], counts[:found], test, leaf, state, shares)
+            counts[row], drawn[cells[row]] = drawn[cells[row]], 0
+        _gather(train, cells[:found], rows)
+        decrease = _grow(rows[:found], counts[:found], test, undecided.copy(), leaf, state, shares)
         importance += decrease / max(decrease.sum(), 1e-300)
+        if to_come < size / 2:
+            # A cell whose verdict the remaining trees cannot change skips them.
+            found = 0
+            for cell in undecided:
+                undecided[np.uint64(found)] = cell
+                found += (shares[cell] <= size / 2) & (shares[cell] + to_come > size / 2)
+            undecided = undecided[:found]
     return shares, importance / max(importance.sum(), 1e-300)
 
 
@@ -107,16 +132,16 @@ def _grow(
     rows: Bytes,
     counts: Ints,
     test: Bytes,
+    tested: Indices,
     leaf: int,
     state: Hashes,
     shares: Floats,
 ) -> Floats:
     """Grow one tree and add its leaves to `shares`. Returns each feature's decrease in impurity."""
-    features = rows.shape[1]
+    features = len(test)
     decrease, candidates = np.zeros(features), np.arange(features).astype(np.uint32)
     histograms = np.zeros((int(np.sqrt(features)), BINS), np.int64)
     members = np.arange(len(rows)).astype(np.uint32)
-    tested = np.arange(len(shares)).astype(np.uint32)
     scratch = np.empty(max(len(members), len(tested)), np.uint32)
 
     # A node is its count and a stretch of each of `members` and `tested`.
@@ -170,7 +195,7 @@ def _best_split(
                 histograms[place, rows[member, drawn[place]]] += weight
 
         for place in range(batch):
-            left, previous = 0, 0
+            feature, left, previous = drawn[place], 0, 0
             for code in range(BINS):
                 weight = histograms[place, code]
                 if weight == 0:
@@ -185,7 +210,7 @@ def _best_split(
                     gap = float(left_high * (low + high) - high * on_left)
                     gain = gap * gap / (on_left * on_right)
                     if gain > best_gain:
-                        best = (drawn[place], (previous + code) // 2, left)
+                        best = (feature, (previous + code) // 2, left)
                         best_gain = gain
                 left, previous = left + weight, code
                 if left == count:

@@ -34,20 +34,20 @@ class Quadratic:
 
     def __init__(self, split: Split) -> None:
         self._train, self._test = _design(split, split.train), _design(split, split.test)
-        self._moments_of_all: Floats | None = None
+        self._counts = np.zeros((2, self._train.shape[1]), np.int64)
+        self._moments = np.zeros((2, len(self._train), len(self._train)))
 
     def fit(self, counts: Ints, seed: int) -> Fit:
-        if self._moments_of_all is None:
-            self._moments_of_all = self._moments(counts.sum(axis=0))
-        high = self._moments(counts[1])
-        form = _deviance(self._moments_of_all - high) - _deviance(high)
-        blocks = (self._test[:, cells] for cells in _blocks(self._test))
+        # Few cells change from one cutoff to the next, so only they are visited.
+        for moments, change in zip(self._moments, counts - self._counts, strict=True):
+            changed = np.flatnonzero(change)
+            for part in _blocks(len(self._train), len(changed)):
+                block = self._train.take(changed[part], axis=1)
+                moments += block * change[changed[part]] @ block.T
+        self._counts = counts
+        form = _deviance(self._moments[0]) - _deviance(self._moments[1])
+        blocks = (self._test[:, cells] for cells in _blocks(*self._test.shape))
         return Fit(np.concatenate([(form @ block * block).sum(axis=0) > 0 for block in blocks]))
-
-    def _moments(self, weights: Ints) -> Floats:
-        parts = [_gram(self._train[:, cells], weights[cells]) for cells in _blocks(self._train)]
-        moments: Floats = np.sum(parts, axis=0)
-        return moments
 
 
 def _design(split: Split, codes: Codes) -> Floats:
@@ -58,15 +58,9 @@ def _design(split: Split, codes: Codes) -> Floats:
     return design
 
 
-def _blocks(design: Floats) -> list[slice]:
-    size = max(1024, _BLOCK_NUMBERS // len(design))
-    return [slice(first, first + size) for first in range(0, design.shape[1], size)]
-
-
-def _gram(block: Floats, weights: Floats | Ints) -> Floats:
-    """The weighted sum of each product of two rows."""
-    scaled: Floats = block * np.sqrt(weights)
-    return scaled @ scaled.T
+def _blocks(rows: int, cells: int) -> list[slice]:
+    size = max(1024, _BLOCK_NUMBERS // rows)
+    return [slice(first, first + size) for first in range(0, cells, size)]
 
 
 def _deviance(moments: Floats) -> Floats:
@@ -101,10 +95,12 @@ def _derivatives(design: Floats, weights: Floats, coefficients: Floats) -> tuple
     hessian = np.eye(len(coefficients))
     hessian[0, 0] = 0  # the intercept is free
     gradient = hessian @ coefficients
-    for cells in _blocks(design):
+    for cells in _blocks(*design.shape):
         block, (low, high) = design[:, cells], weights[:, cells]
         chance = 0.5 + 0.5 * np.tanh((coefficients / 2) @ block)
         expected = (low + high) * chance
         gradient += block @ (expected - high)
-        hessian += _gram(block, expected * (1 - chance))
+        # The Hessian only steers, so single precision costs the solution nothing.
+        scaled = np.multiply(block, np.sqrt(expected * (1 - chance)), dtype=np.float32)
+        hessian += scaled @ scaled.T
     return gradient, hessian
