@@ -1,7 +1,6 @@
 """Exported tables hold what the results do, and ids stay text."""
 
 import csv
-import gzip
 
 import networkx
 import pandas as pd
@@ -58,7 +57,7 @@ def test_csv_guards_formulas_and_keeps_numbers(cli, results, tmp_path):
 def test_verbatim_compressed_and_piped(cli, results, tmp_path):
     file = tmp_path / "ties.tsv.gz"
     cli("export", results, "ties", file, "--verbatim")
-    assert pd.read_csv(gzip.open(file), sep="\t", dtype=str).node_a.tolist() == IDS
+    assert pd.read_csv(file, sep="\t", dtype=str).node_a.tolist() == IDS
     assert cli("export", results, "strength", "-").out.startswith(
         '"node_a","node_b","strength"\n"李"'
     )

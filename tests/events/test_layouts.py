@@ -115,6 +115,13 @@ def test_mapped_columns(tmp_path, content, columns):
     assert Read(save(tmp_path, content), columns=columns).events == CLEAN
 
 
+def test_spoilt_first_row_is_not_taken_for_a_header(tmp_path):
+    file = save(tmp_path, "Messages\n1 2 NaN\n1 2 20\n2 1 30\n")
+    read = Read(file, format="snap", max_rejected=1)
+    assert read.accounting == {"rows_read": 3, "events": 2, "rejected": 1}
+    assert "title above the table: 1" in read.summary
+
+
 def test_ignored_columns_are_listed(tmp_path):
     text = text_of([[*HEADER, "cell"], *([*row, "x"] for row in ROWS)])
     assert "Ignored columns: cell." in Read(save(tmp_path, text)).summary
@@ -137,6 +144,8 @@ REFUSED = {
     "date and time": ("from,to,date,time\n1,2,2019-06-02,05:28\n", r"concat\(date, ' ', time\)"),
     "other separator": (CALLS.replace(",", "~").replace(" ", "T"), "--separator"),
     "another header below": (CALLS + "callee,caller,timestamp,duration\n" + BODY, "second header"),
+    "ids that a spreadsheet rounded": ("from,to,t\n3.46E+11,5,1\n3.47E+11,5,2\n", "rounded them"),
+    "ids that became floats": ("from,to,t\n1,2.0,1\n2,1.0,2\n2,,3\n", "would count as two"),
     "cp1252": (CALLS.replace("Ana", "Añá").encode("cp1252"), "--encoding"),
     "cp1252 far down": ((MANY + "Añá,b,2019-06-03,1\n").encode("cp1252"), "--encoding"),
     "UTF-16": (CALLS.encode("utf-16"), "--encoding"),

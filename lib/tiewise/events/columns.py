@@ -1,6 +1,22 @@
-"""The tables that every job which reads events writes."""
+"""What every job that reads events records: where its rows went, and two tables."""
 
 from tiewise.results.columns import Column, Table
+
+KINDS = {
+    "paired_sides": "second sides of a call",
+    "merged_snapshots": "snapshots merged into a contact",
+    "repeated_snapshots": "repeated snapshots",
+    "duplicates_dropped": "duplicates dropped",
+    "self_calls": "calls to oneself",
+    "empty_ids": "with an empty id",
+    "outside_observation": "outside the observation",
+    "other_channels": "of other channels",
+    "mass_mailings": "in mass mailings",
+    "excluded": "of excluded people",
+    "above_max_degree": "of people above --max-degree",
+    "rejected": "rejected",
+}
+"""Rows read = events + these."""
 
 ACTIVITY = Table(
     "activity",

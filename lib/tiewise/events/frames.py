@@ -8,14 +8,13 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 from pyspark.sql import DataFrame
-from pyspark.sql.pandas.types import from_arrow_type
-from pyspark.sql.types import StructField, StructType
 
 from tiewise.engine.core import Engine
 from tiewise.engine.parcels import Addressed, Inbox
 from tiewise.engine.rows import Rows
 from tiewise.events.dataset import Events
 from tiewise.events.histories import Histories, Names
+from tiewise.events.spark_parquet import portable, spark_fields
 from tiewise.events.values import simplified
 from tiewise.kernels.arrays import Ints, key_buckets, row_of_item, split_rows
 
@@ -90,10 +89,6 @@ def arrow_table(frame: pd.DataFrame, with_index: bool = True) -> pa.Table:
 
 def spark_frame(engine: Engine, table: pa.Table) -> DataFrame:
     """`table` as it is: Spark's own conversion would read its times in the session's zone."""
-    fields = (
-        StructField(f.name, from_arrow_type(f.type, prefer_timestamp_ntz=True))
-        for f in table.schema
-    )
     schema = table.schema
     shipped = [
         (bytearray(batch.serialize()),)
@@ -107,7 +102,7 @@ def spark_frame(engine: Engine, table: pa.Table) -> DataFrame:
             )
 
     frame = engine.spark.createDataFrame(shipped, "batch binary")
-    return frame.mapInArrow(unpack, StructType(list(fields)))
+    return frame.mapInArrow(unpack, spark_fields(schema))
 
 
 def _arrow_column(series: "pd.Series[object]") -> pa.Array:
@@ -116,13 +111,9 @@ def _arrow_column(series: "pd.Series[object]") -> pa.Array:
     except (pa.ArrowException, OverflowError):
         # Values of mixed types, or integers past 64 bits.
         return pa.array(series.astype(str).where(series.notna()), pa.string(), from_pandas=True)
-    if pa.types.is_timestamp(values.type):
-        return values.cast(pa.timestamp("us", values.type.tz and "UTC"), safe=False)
-    if pa.types.is_duration(values.type):
-        return values.cast(pa.duration("us"), safe=False)
-    if pa.types.is_unsigned_integer(values.type):
-        return values.cast(pa.int64() if (pc.max(values).as_py() or 0) < 2**63 else pa.string())
-    return values
+    too_wide = values.type == pa.uint64() and (pc.max(values).as_py() or 0) >= 2**63
+    kind = pa.int64() if values.type == pa.uint64() and not too_wide else portable(values.type)
+    return values.cast(pa.string() if too_wide else kind, safe=False)
 
 
 def _joined(parts: list[Histories]) -> Histories:

@@ -18,6 +18,7 @@ from tiewise.events.values import NUMBER
 
 SEPARATORS = "\t;|, "
 _LINES_JUDGED = 100
+_JSON_START = re.compile(r'\s*(\[?\s*\{\s*("|$)|\[\s*$)')
 _TIME_LIKE = re.compile(r"^[+-]?[\d.,]+([eE][+-]?\d+)?$|\d+\W\w+\W+\d+|\d:\d\d|^\d{8}\D\d{4}")
 _CLOCK_LIKE = re.compile(r"\d+[-/.]\d+[-/.]\d+ \d\d?:\d\d\S*( [AP]M)?|(19|20)\d{6} \d{4}(\d\d)?")
 
@@ -36,6 +37,8 @@ class Layout(NamedTuple):
     skip: int = 0
     """The lines above the first row: titles, comments and the header."""
     has_header: bool = True
+    titles: int = 0
+    """How many of the lines above the first row are neither comments nor the header."""
     time_digits: int = 0
     """Keeps apart files whose times are numbers in different units, or dates."""
 
@@ -245,6 +248,18 @@ def _by_position(head: Head, roles: tuple[str, ...], comment: str) -> Layout:
     if not rows(separator):
         separator = head.usual_separator
     first = (rows(separator) or head.body or [0])[0]
+    people = [
+        at for at, role in enumerate(roles) if role in ("source", "target", "served", "other")
+    ]
+    for number in head.body:
+        # A first row whose time is spoilt is a row to reject, not a header to pass over.
+        cells = head.cells(number, separator)
+        if number < first and len(cells) >= needed and not usual_role(cells[when]):
+            first = (
+                number
+                if all(re.fullmatch(r"\+?[\da-f]*\d[\da-f]*", cells[at]) for at in people)
+                else first
+            )
     width = head.usual_width(separator)[0] or len(roles)
     above = [number for number in head.lines if number < first]
     names = head.header(above[-1], separator) if above else []
@@ -288,12 +303,16 @@ def _with_values_seen(layout: Layout, head: Head, path: str) -> Layout:
             # Sorting a file leaves its header among the rows, which are not a title for that.
             layout = layout._replace(time_digits=digits, skip=min(layout.skip, number))
             break
-    return layout._replace(dialect=with_line_breaks(dialect, head.text, layout.skip, path))
+    above = sum(number < layout.skip for number in head.body)
+    titles = max(above - layout.has_header, 0)
+    return layout._replace(
+        dialect=with_line_breaks(dialect, head.text, layout.skip, path), titles=titles
+    )
 
 
 def json_layout(head: Head, path: str) -> Layout | None:
     """None unless the file starts as JSON does."""
-    if not head.body or not re.match(r'\s*(\[?\s*\{\s*("|$)|\[\s*$)', head.lines[head.body[0]]):
+    if not any(_JSON_START.match(head.lines[number]) for number in head.body[:3]):
         return None
     seen: dict[str, set[type]] = {}
     lines = head.text.decode().split("\n")

@@ -23,7 +23,6 @@ from tiewise.events.layout import Layout, read_head
 from tiewise.events.lines import MAX_LINE
 from tiewise.events.partitions import Window
 from tiewise.events.raw import (
-    PANDAS_INDEX,
     SAMPLE_ROWS,
     Raw,
     Sample,
@@ -32,6 +31,7 @@ from tiewise.events.raw import (
     open_parquet,
     parquet_raws,
     sample_text,
+    stored_types,
     text_raws,
 )
 from tiewise.events.settings import ReadSettings
@@ -117,11 +117,11 @@ class LocalSource:
         parts: dict[Layout, int] = {}
         for file in files:
             with naming(file.path), open_parquet(file.path) as parquet:
-                schema, metadata = parquet.schema_arrow, parquet.metadata
-            if len(set(schema.names)) < len(schema.names):
+                written, metadata = parquet.schema_arrow.names, parquet.metadata
+                stored = stored_types(parquet)
+            if len(set(written)) < len(written):
                 raise InputError(f"{file.path} has two columns of one name.")
-            fields = [field for field in schema if not field.name.startswith(PANDAS_INDEX)]
-            names, types = tuple(f.name for f in fields), tuple(f.type for f in fields)
+            names, types = tuple(stored), tuple(stored.values())
             partitions = tuple(key for key in file.partition if key not in names)
             found = Layout("Parquet", names, partitions, types=types)
             if not metadata.num_rows:

@@ -6,27 +6,12 @@ from typing import Any
 
 from tiewise.clock import DAY, HOUR, local_datetime
 from tiewise.errors import InputError
+from tiewise.events.columns import KINDS
 from tiewise.events.parsing import Findings
 from tiewise.events.plan import Plan
 from tiewise.events.timeline import Timeline
 from tiewise.events.times import UNDATED_BEFORE
 from tiewise.settings import MICROS
-
-KINDS = {
-    "paired_sides": "second sides of a call",
-    "merged_snapshots": "snapshots merged into a contact",
-    "repeated_snapshots": "repeated snapshots",
-    "duplicates_dropped": "duplicates dropped",
-    "self_calls": "calls to oneself",
-    "empty_ids": "with an empty id",
-    "outside_observation": "outside the observation",
-    "other_channels": "of other channels",
-    "mass_mailings": "in mass mailings",
-    "excluded": "of excluded people",
-    "above_max_degree": "of people above --max-degree",
-    "rejected": "rejected",
-}
-"""Rows read = events + these."""
 
 _REMEDIES = {
     "time": "say how times are written with --time-format or --time-unit",
@@ -145,6 +130,8 @@ class Outcome:
                 f"{counts['duplicates']:,} rows repeat another and were kept. "
                 "--deduplicate drops those that are equal in every column."
             )
+        if titles := max(part.layout.titles for part in plan.parts):
+            lines.append(f"Lines skipped as a title above the table: {titles:,}.")
         if counts["comment_lines"]:
             lines.append(f"{counts['comment_lines']:,} comment lines among the rows were skipped.")
         if counts["rejected"]:

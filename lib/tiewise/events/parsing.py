@@ -10,58 +10,15 @@ import pyarrow.compute as pc
 
 from tiewise.errors import InputError
 from tiewise.events import times, values
-from tiewise.events.layout import Layout
-from tiewise.events.raw import Raw, Sample
-from tiewise.events.roles import plain, unit_of, usual_role
-from tiewise.events.settings import ReadSettings
-from tiewise.events.times import DateOrder, TimeReading
-from tiewise.events.values import DurationReading, flags
+from tiewise.events.parts import Part, people_columns
+from tiewise.events.raw import Raw
+from tiewise.events.roles import plain, usual_role
+from tiewise.events.times import DateOrder
+from tiewise.events.values import flags
 from tiewise.kernels.arrays import Array, Bools, Floats, Ints
 
 _EXAMPLES = 3
 _LONGEST_SHOWN = 40
-
-
-class Part(NamedTuple):
-    """How some of the input is read: its layout, and what its values mean."""
-
-    layout: Layout
-    where: str
-    time: TimeReading
-    duration: DurationReading
-    integer_ids: bool
-
-    @classmethod
-    def of(cls, sample: Sample, settings: ReadSettings) -> "Part":
-        layout, roles = sample.layout, sample.layout.roles
-        _check_types(sample)
-        _check_for_direction(sample, settings)
-        time = times.find_reading(
-            sample.column(roles["time"]), roles["time"], settings, sample.where
-        )
-        duration = DurationReading()
-        if name := roles.get("duration"):
-            unit, decimal = unit_of(name), settings.decimal
-            if decimal is None and values.is_text(column := sample.column(name)):
-                # Spreadsheets use semicolons where the comma is the decimal mark.
-                usual = "," if layout.dialect and layout.dialect.separator == ";" else None
-                decimal = values.find_decimal(column) or _unless_points(usual, column)
-            duration = DurationReading(unit if unit in values.UNIT_SECONDS else "s", decimal)
-        declared = dict(zip(layout.names, layout.types, strict=False))
-        integer_ids = all(
-            declared[name] == pa.int64()
-            if layout.kind == "JSON Lines" and name in declared
-            else values.holds_integers(sample.column(name))
-            for name in people_columns(layout)
-        )
-        return cls(layout, sample.where, time, duration, integer_ids)
-
-    @property
-    def ignored(self) -> list[str]:
-        return [name for name in self.layout.names if name not in self.layout.roles.values()]
-
-    def wanted(self, deduplicate: bool) -> set[str]:
-        return {*self.layout.roles.values(), *(self.ignored if deduplicate else ())}
 
 
 class Rules(NamedTuple):
@@ -107,15 +64,6 @@ class Findings:
         self.order = self.order.plus(other.order)
         self.examples = sorted({*self.examples, *other.examples})[:_EXAMPLES]
         self.channels = set(sorted(self.channels | other.channels)[:20])
-
-
-def people_columns(layout: Layout) -> tuple[str, str]:
-    roles = layout.roles
-    return (
-        (roles["served"], roles["other"])
-        if "served" in roles
-        else (roles["source"], roles["target"])
-    )
 
 
 class Batch:
@@ -237,46 +185,3 @@ def _taken(parsed: Parsed, rows: Ints) -> Parsed:
     *arrays, extras = parsed
     taken = [None if array is None else array.take(rows) for array in arrays]
     return Parsed._make([*taken, {name: column.take(rows) for name, column in extras.items()}])
-
-
-def _unless_points(decimal: str | None, column: pa.Array) -> str | None:
-    return None if values.matches(column, r"\.").any() else decimal
-
-
-def _check_types(sample: Sample) -> None:
-    for role, name in sample.layout.roles.items():
-        kind = sample.column(name).type
-        temporal = pa.types.is_timestamp(kind) or pa.types.is_date(kind)
-        is_length = pa.types.is_duration(kind) or pa.types.is_time(kind)
-        misfit = (temporal and role != "time") or (is_length and role != "duration")
-        misfit |= pa.types.is_boolean(kind) and role not in ("direction", "channel")
-        if misfit or pa.types.is_nested(kind):
-            raise InputError(
-                f"The column {name} of {sample.where} holds values of type {kind}, so it cannot "
-                f"be the {role}. Choose another with --columns {role}=NAME."
-            )
-
-
-def _check_for_direction(sample: Sample, settings: ReadSettings) -> None:
-    """Rows for each side of a call, read without their direction, would count calls twice."""
-    roles = sample.layout.roles
-    mapped = settings.columns or {}
-    if "direction" in roles or "direction" in mapped or isinstance(mapped, tuple):
-        return
-    for name in sample.layout.names:
-        column = sample.column(name)
-        if values.is_text(column) and (name not in roles.values() or name == roles.get("channel")):
-            sides = values.parse_directions(column, "")
-            wordy = values.matches(column, "..") & ~values.matches(column, "(?i)^(true|false)$")
-            shares = [np.sum(wordy & (sides == s)) for s in (values.OUTGOING, values.INCOMING)]
-            if min(shares) and sum(shares) > len(column) / 2:
-                raise InputError(
-                    f"The column {name} of {sample.where} seems to say which side of a call each "
-                    f"row is. Give --columns direction={name} to join the two sides, or "
-                    "--columns direction=_ to take each row as an event."
-                )
-    if "served" in mapped:
-        raise InputError(
-            f"{sample.where} has no direction, which served and other need. "
-            "Name it with --columns direction=NAME."
-        )

@@ -7,8 +7,9 @@ from tiewise.events.bucket import Consolidator, MailingFilter
 from tiewise.events.consolidation import CALL_ID_LIFE, Merging
 from tiewise.events.ids import Ids
 from tiewise.events.packing import Packer
-from tiewise.events.parsing import Findings, Part, Rules
+from tiewise.events.parsing import Findings, Rules
 from tiewise.events.partitions import Window
+from tiewise.events.parts import Part
 from tiewise.events.settings import ReadSettings
 from tiewise.events.timeline import Grain
 

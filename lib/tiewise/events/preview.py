@@ -10,7 +10,8 @@ from tiewise.engine.parcels import DRIVER, Addressed, Inbox, wrap
 from tiewise.events.histories import Histories, Names
 from tiewise.events.local_source import LocalSource
 from tiewise.events.outcome import Outcome, add_up
-from tiewise.events.parsing import Findings, Part
+from tiewise.events.parsing import Findings
+from tiewise.events.parts import Part
 from tiewise.events.plan import Plan
 from tiewise.events.raw import Raw, Sample
 from tiewise.events.reading import Input

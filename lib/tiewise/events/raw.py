@@ -1,6 +1,6 @@
 """Rows as a file holds them, before any value has a meaning."""
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -106,18 +106,29 @@ def parquet_raws(
     batch_rows: int = _BATCH_ROWS,
 ) -> Iterator[Raw]:
     with naming(file.path), open_parquet(source) as parquet:
-        instants = _int96_columns(parquet)
+        types = stored_types(parquet)
         names = [name for name in layout.names if name in wanted]
         for batch in parquet.iter_batches(batch_rows, row_groups, names, use_threads=False):
-            columns = _columns_of(batch, instants)
+            columns = _columns_of(batch, types)
             yield Raw(file.path, len(batch), columns | constants(file, layout, wanted, len(batch)))
 
 
-def parquet_table(source: pa.NativeFile, columns: int | None) -> pa.Table:
-    """A whole file, or its first columns."""
+def parquet_table(source: pa.NativeFile, choose: Callable[[list[str]], list[str]]) -> pa.Table:
+    """All the rows of the columns that `choose` picks."""
     with open_parquet(source) as parquet:
-        names = [name for name in parquet.schema_arrow.names if not name.startswith(PANDAS_INDEX)]
-        return pa.table(_columns_of(parquet.read(names[:columns]), _int96_columns(parquet)))
+        types = stored_types(parquet)
+        return pa.table(_columns_of(parquet.read(choose(list(types))), types))
+
+
+def stored_types(parquet: pq.ParquetFile) -> dict[str, pa.DataType]:
+    """Spark's INT96 timestamps are instants, though Arrow gives them no zone."""
+    stored = map(parquet.schema.column, range(len(parquet.schema)))
+    int96 = {column.name for column in stored if column.physical_type == "INT96"}
+    return {
+        field.name: pa.timestamp("us", "UTC") if field.name in int96 else field.type
+        for field in parquet.schema_arrow
+        if not field.name.startswith(PANDAS_INDEX)
+    }
 
 
 def open_parquet(source: pa.NativeFile | str) -> pq.ParquetFile:
@@ -167,16 +178,14 @@ def head_size(files: int) -> int:
     return 1 << 20 if files <= 16 else 1 << 16
 
 
-def _int96_columns(parquet: pq.ParquetFile) -> set[str]:
-    stored = map(parquet.schema.column, range(len(parquet.schema)))
-    return {column.name for column in stored if column.physical_type == "INT96"}
-
-
-def _columns_of(batch: pa.RecordBatch | pa.Table, int96: set[str]) -> dict[str, pa.Array]:
-    """Spark's INT96 timestamps are instants, though Arrow gives them no zone."""
+def _columns_of(
+    batch: pa.RecordBatch | pa.Table, types: dict[str, pa.DataType]
+) -> dict[str, pa.Array]:
     columns = {name: simplified(batch[name]) for name in batch.schema.names}
-    utc = pa.timestamp("us", "UTC")
-    return {name: array.view(utc) if name in int96 else array for name, array in columns.items()}
+    return {
+        name: array.view(types[name]) if pa.types.is_timestamp(types[name]) else array
+        for name, array in columns.items()
+    }
 
 
 def _is_cut(raw: Raw, head: bytes) -> bool:

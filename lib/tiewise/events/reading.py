@@ -11,8 +11,9 @@ from tiewise.events.files import naming
 from tiewise.events.histories import People
 from tiewise.events.local_source import LocalSource
 from tiewise.events.outcome import Outcome, add_up, check_rejected
-from tiewise.events.parsing import Batch, Findings, Part
+from tiewise.events.parsing import Batch, Findings
 from tiewise.events.partitions import Window
+from tiewise.events.parts import Part
 from tiewise.events.plan import Inherited, Plan
 from tiewise.events.settings import InputSettings, ReadSettings
 from tiewise.events.source import Source

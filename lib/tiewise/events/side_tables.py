@@ -36,7 +36,7 @@ from tiewise.events.frames import arrow_table, spark_frame
 from tiewise.events.histories import People
 from tiewise.events.layout import distinct_names, read_head
 from tiewise.events.raw import parquet_table
-from tiewise.events.side_text import Shape, read_text
+from tiewise.events.side_text import Shape, chosen_columns, read_text
 from tiewise.events.spark_files import SparkFiles, blaming, literal
 from tiewise.events.spark_source import table_fingerprint
 from tiewise.results.storage import local_path
@@ -49,7 +49,7 @@ FEW = 0.1
 PEOPLE = Shape(1, 1, "a column of ids", only_keys=True)
 PAIRS = Shape(2, 2, "two columns of ids")
 ATTRIBUTES = Shape(1, 2, "a column of ids and at least one of categories")
-PERIODS = Shape(2, 2, "the columns start,end and perhaps a label")
+PERIODS = Shape(2, 2, "the columns start,end and perhaps a label", has_ids=False)
 _FILE_ENDING = r"\.(csv|tsv|txt|dat|gz|jsonl?|parquet|xlsx?)$"
 _HEAD_BYTES = 1 << 20
 
@@ -214,6 +214,9 @@ def load(
         table = arrow_table(frame.rename(columns=lambda at: f"column {at + 1}"))
     if len(table.columns) < shape.columns:
         raise InputError(f"It needs {shape.described}, and has only one column.")
+    if isinstance(table, pa.Table):
+        return table.select(chosen_columns(table.column_names, shape))
+    chosen_columns(table.columns, shape)
     return table
 
 
@@ -221,7 +224,7 @@ def _locate(name: str, engine: LazyEngine) -> _Files | str:
     """The files that `name` stands for, or the name itself if it is a catalog table's."""
     if local_path(name) is not None:
         try:
-            return _Files(without_empty_parts(list_local([name])), None)
+            files = list_local([name])
         except InputError:
             if re.fullmatch(r"[\w.]+", name) and not re.search(_FILE_ENDING, name.lower()):
                 with blaming(f"{name} is neither a file nor a table"):
@@ -229,6 +232,8 @@ def _locate(name: str, engine: LazyEngine) -> _Files | str:
                 return name
             if _started(engine).shares_disk:
                 raise
+        else:
+            return _Files(without_empty_parts(files), None)
     remote = SparkFiles(_started(engine), [name])
     return _Files(without_empty_parts(sorted(remote.tokens)), remote)
 
@@ -250,7 +255,7 @@ def _read_files(found: _Files, shape: Shape, encoding: str) -> pa.Table:
         with naming(file.path), opened(file) as start, opened(file) as whole:
             head, _ = read_head(start, file.path, encoding, _HEAD_BYTES)
             if head == PARQUET_MAGIC:
-                tables.append(parquet_table(whole, shape.keys if shape.only_keys else None))
+                tables.append(parquet_table(whole, lambda names: chosen_columns(names, shape)))
             else:
                 tables.append(read_text(whole, file, head, shape, encoding))
     first = tables[0].schema
@@ -280,11 +285,11 @@ def _labels(column: pa.ChunkedArray) -> pa.Array:
 
 
 def _with_decimal_points(column: pa.ChunkedArray) -> pa.Array:
-    """Numbers with a decimal comma as floats; any other column as it is."""
+    """Decimal numbers as floats, whichever their mark; any other column as it is."""
     text = values.simplified(column)
-    if not values.is_text(text) or values.find_decimal(text) != ",":
+    if not values.is_text(text) or not (mark := values.find_decimal(text)):
         return text
-    numbers = values.parse_numbers(text, ",")
+    numbers = values.parse_numbers(text, mark)
     return (
         pa.array(numbers, from_pandas=True)
         if (np.isnan(numbers) == values.absent(text)).all()

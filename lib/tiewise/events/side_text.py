@@ -18,8 +18,9 @@ from tiewise.events.values import NO_VALUE, NUMBER
 
 _KEY_NAME = re.compile(
     r"(ego|node|user|person|people|participant|subscriber|member|name|number|phone|msisdn|id)s?"
-    r"(id|[abij12])?|start|begin|end"
+    r"(?:id|([abij12]))?|start|begin|end"
 )
+_ID_NAME = re.compile(r"(node|user|msisdn|id)(id|[ab12])?")
 _MOST_TITLE_LINES = 12
 
 
@@ -32,6 +33,7 @@ class Shape(NamedTuple):
     """The fewest columns."""
     described: str
     only_keys: bool = False
+    has_ids: bool = True
 
 
 def read_text(
@@ -41,7 +43,7 @@ def read_text(
     if not head.body:
         raise InputError(f"{file.path} is empty.")
     layout = json_layout(head, file.path) or _layout(head, file.path, shape)
-    names = layout.names[: shape.keys] if shape.only_keys else layout.names
+    names = chosen_columns(layout.names, shape)
     tables, lines = [], []
     for raw in text_raws(decompressed(opened), file, layout, names, encoding):
         if raw.fault and raw.numbers:
@@ -52,7 +54,29 @@ def read_text(
     if not tables:
         raise InputError(f"{file.path} has no rows.")
     table = pa.concat_tables(tables)
+    while table.num_columns > shape.columns and _is_padding(table, table.num_columns - 1):
+        table = table.remove_column(table.num_columns - 1)
     return table if shape.only_keys else table.take(pc.sort_indices(pa.concat_arrays(lines)))
+
+
+def chosen_columns(names: Sequence[str], shape: Shape) -> list[str]:
+    """The columns to read. Their names may show that reading them by position would misread."""
+    # pandas writes its row numbers first, under no name.
+    if len(names) > 1 and names[0] in ("column 1", "Unnamed: 0") and _names_a_key(names[1], []):
+        names = names[1:]
+    misplaced = [name for name in names[shape.keys :] if _ID_NAME.fullmatch(plain(name))]
+    if misplaced and shape.has_ids and not all(_names_a_key(n, []) for n in names[: shape.keys]):
+        raise InputError(
+            f"It is read by position and needs {shape.described}, ids first, but its column "
+            f"{misplaced[0]} comes later. Move that column, or rename it if it holds no ids."
+        )
+    return list(names[: shape.keys] if shape.only_keys else names)
+
+
+def _is_padding(table: pa.Table, at: int) -> bool:
+    """A spreadsheet may end every line with a separator."""
+    is_filled = pc.any(pc.not_equal(table.column(at), "")).as_py()
+    return table.column_names[at] == f"column {at + 1}" and not is_filled
 
 
 def _layout(head: Head, path: str, shape: Shape) -> Layout:
@@ -63,25 +87,33 @@ def _layout(head: Head, path: str, shape: Shape) -> Layout:
         separator = "\t"
     rows = {number: head.cells(number, separator) for number in head.body}
     usual, _ = head.usual_width(separator)
-    last = list(rows.values())[len(rows) // 2 :]
+    last = [cells for cells in rows.values() if len(cells) == usual]
+    last = last[len(last) // 2 :]
 
     def is_row(number: int) -> bool:
         cells = rows[number]
         if len(cells) < shape.keys or not all(cells[: shape.keys]):
             return False
-        if any(map(_names_a_key, cells[: shape.keys])):
+        if any(
+            _names_a_key(cell, [row for at, row in rows.items() if at > number])
+            for cell in cells[: shape.keys]
+        ):
             return False
         # A header that is taken for a person matches nobody, while a person must not be lost.
         below = [other for at, other in rows.items() if at > number]
         return shape.only_keys or not _is_heading(cells, below, last, shape.keys, usual)
 
-    first = next(filter(is_row, head.body[:_MOST_TITLE_LINES]), head.body[min(1, len(rows) - 1)])
+    opening = head.body[:_MOST_TITLE_LINES]
+    # Whatever stands above an empty line and then a header is a title.
+    titled = [n for n in opening[1:] if n - 1 not in head.lines and _names_a_key(rows[n][0], last)]
+    opening = [number for number in opening if number >= min(titled, default=0)]
+    first = next(filter(is_row, opening), head.body[min(1, len(rows) - 1)])
     above = [head.header(number, separator) for number in head.lines if number < first]
     widest = max(len(cells) for number, cells in rows.items() if number >= first)
     headers = [cells for cells in above if len(cells) >= usual and all(cells[1 : shape.columns])]
     if separator == " ":
         headers = [cells for cells in headers if len(cells) <= widest]
-    named = [cells for cells in headers if _names_a_key(cells[0])]
+    named = [cells for cells in headers if _names_a_key(cells[0], [])]
     names = (named or headers or [[""] * usual])[-1]
     if not headers and separator != " ":
         names = [""] * widest
@@ -91,8 +123,13 @@ def _layout(head: Head, path: str, shape: Shape) -> Layout:
     return Layout("delimited text", distinct_names(names), dialect=dialect, skip=skip)
 
 
-def _names_a_key(cell: str) -> bool:
-    return bool(_KEY_NAME.fullmatch(plain(cell)) or (len(cell) > 1 and usual_role(cell)))
+def _names_a_key(cell: str, below: Sequence[list[str]]) -> bool:
+    """`user1` heads a column, unless it is one of user1, user2 and user3."""
+    if not (name := _KEY_NAME.fullmatch(plain(cell))):
+        return len(cell) > 2 and usual_role(cell) is not None
+    return not name[2] or not any(
+        plain(other).startswith(name[1]) for row in below for other in row[:2]
+    )
 
 
 def _is_heading(

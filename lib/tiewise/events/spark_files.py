@@ -29,10 +29,12 @@ from tiewise.results.storage import local_path
 WHOLE_UP_TO_BYTES = 32 << 20
 """A smaller file reaches a task as its bytes; a larger one as lines, in several tasks."""
 
+TOKEN = "@token"
+
 _LARGEST_WHOLE = 2**31 - 1024
 _WHOLE = -1
 _MENDABLE = (
-    r"\[(?:CAST_|CANNOT_PARSE|CANNOT_MERGE|DIVIDE_BY|PARQUET_).*"
+    r"\[(?:CAST_|CANNOT_PARSE|DIVIDE_BY|PARQUET_).*"
     r"|No FileSystem for.*|Class \S+ not found"
 )
 _DAMAGED = re.compile(
@@ -117,10 +119,8 @@ class SparkFiles:
         large = [file for file in rest if _travels_as_lines(file, encoding)]
 
         def read(batches: Iterable[pa.RecordBatch]) -> Iterator[Addressed]:
-            for batch in batches:
-                for key, content in zip(batch["token"].to_pylist(), batch["content"], strict=True):
-                    opened = pa.BufferReader(content.as_buffer())
-                    yield DRIVER, _Head(key, *read_head(opened, by_token[key].path, encoding, size))
+            for key, opened in opened_contents(batches):
+                yield DRIVER, _Head(key, *read_head(opened, by_token[key].path, encoding, size))
 
         if small := sorted(set(rest) - set(large)):
             with blaming(small[0].path):
@@ -189,6 +189,13 @@ class SparkFiles:
         for uri, size, time, key in rows:
             path = re.sub(r"^file:/+", "/" if self._is_here("/") else "file:///", unquote(uri))
             self.tokens[File(path, size, time * 1000)] = key
+
+
+def opened_contents(batches: Iterable[pa.RecordBatch]) -> Iterator[tuple[int, pa.NativeFile]]:
+    """The rows of `SparkFiles.contents`, as tokens and open files."""
+    for batch in batches:
+        for key, content in zip(batch["token"].to_pylist(), batch["content"], strict=True):
+            yield key, pa.BufferReader(content.as_buffer())
 
 
 def text_batches(

@@ -1,8 +1,6 @@
 """Input that Spark reads: URIs, clusters, catalog tables, DataFrames, and whatever needs SQL."""
 
 import hashlib
-import re
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
@@ -37,11 +35,19 @@ from tiewise.events.raw import (
 from tiewise.events.roles import assign, expressions
 from tiewise.events.settings import ReadSettings
 from tiewise.events.source import Step, Wanted, choose_files, pruning_note
-from tiewise.events.spark_files import SparkFiles, blaming, literal, runs, text_batches, token
+from tiewise.events.spark_files import (
+    TOKEN,
+    SparkFiles,
+    blaming,
+    runs,
+    text_batches,
+)
+from tiewise.events.spark_parquet import parquet_frames
 from tiewise.events.values import flags, only, printable, simplified
 
 # Where a row is from, carried beside its values.
-_TOKEN, _LINE, _ROW, _FAULT = _ORIGIN = ("@token", "@line", "@row", "@fault")
+_LINE, _ROW, _FAULT = "@line", "@row", "@fault"
+_ORIGIN = (TOKEN, _LINE, _ROW, _FAULT)
 _FILE_PROVIDERS = ("parquet", "orc", "csv", "json", "avro", "hive")
 
 Scan = Callable[[Engine, Wanted, Step], Blocks]
@@ -143,20 +149,16 @@ class SparkSource:
         )
         self.scans.append(scan)
 
-    def add_parquet(self, files: Sequence[File], tokens: Mapping[File, int]) -> None:
-        by_root: dict[tuple[str, tuple[str, ...]], list[File]] = defaultdict(list)
-        for file in files:
-            root = re.split(r"/\w+=[^/]*/", file.path)[0] if file.partition else ""
-            by_root[root, tuple(file.partition)].append(file)
-        for (root, keys), group in by_root.items():
-            reader = self.engine.spark.read.option("mergeSchema", True)
-            if root:
-                reader = reader.option("basePath", root)
-            frame = reader.parquet(*literal(file.path for file in group))
-            own = (n for n in frame.columns if n not in keys and not n.startswith(PANDAS_INDEX))
-            layout = Layout("Parquet", tuple(own), keys)
-            by_token = {tokens[file]: file for file in group}
-            self.add_frame(frame.withColumn(_TOKEN, token()), layout, group[0].path, by_token)
+    def add_parquet(self, files: Sequence[File], listed: SparkFiles) -> None:
+        for frame, group in parquet_frames(files, listed):
+            keys = tuple(group[0].partition)
+            own = (
+                n
+                for n in frame.columns
+                if n not in (*keys, TOKEN) and not n.startswith(PANDAS_INDEX)
+            )
+            by_token = {listed.tokens[file]: file for file in group}
+            self.add_frame(frame, Layout("Parquet", tuple(own), keys), group[0].path, by_token)
 
     def add_text(self, samples: Sequence[Sample], listed: SparkFiles) -> None:
         """Text is split by the same code as local text. SQL gets it back as columns of text."""
@@ -192,9 +194,7 @@ def open_files(engine: Engine, patterns: Sequence[str], settings: ReadSettings) 
         source.fingerprint = fingerprint(files)
         heads = list(listed.heads(files, settings.encoding))
         source.add_text(sample_text((h for h in heads if h[1] != PARQUET_MAGIC), settings), listed)
-        source.add_parquet(
-            [file for file, text, _ in heads if text == PARQUET_MAGIC], listed.tokens
-        )
+        source.add_parquet([file for file, text, _ in heads if text == PARQUET_MAGIC], listed)
     return source
 
 
@@ -305,7 +305,7 @@ def _as_columns(
     names = [*layout.names, *layout.partitions]
     files = {key: (file, 0, layout) for key, file in by_token.items()}
     tokens = {file.path: key for key, file in by_token.items()}
-    kinds = {**dict.fromkeys([*names, _ROW, _FAULT], "string"), _TOKEN: "long", _LINE: "long"}
+    kinds = {**dict.fromkeys([*names, _ROW, _FAULT], "string"), TOKEN: "long", _LINE: "long"}
 
     def split(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
         for _, raw in text_batches(batches, files, [names], encoding):
@@ -334,7 +334,7 @@ def _raws(
 ) -> Iterator[Raw]:
     from_path = {FILE_NAME} & set(wanted)
     for batch in batches:
-        keys = [key for key in (_TOKEN, _FAULT) if key in batch.schema.names]
+        keys = [key for key in (TOKEN, _FAULT) if key in batch.schema.names]
         for run in runs(batch, *keys):
             columns = {name: simplified(run[name]) for name in run.schema.names}
             key, numbers, lines, fault = (columns.pop(name, None) for name in _ORIGIN)
