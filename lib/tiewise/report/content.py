@@ -26,7 +26,7 @@ class Plot:
 
 class Cell(NamedTuple):
     text: str
-    style: Literal["", "code", "strong", "higher", "lower", "faint"] = ""
+    style: Literal["", "code", "strong", "higher", "lower", "faint", "inset"] = ""
     aside: str = ""
     """Smaller text beside it."""
 
@@ -37,6 +37,7 @@ class Listing:
 
     header: Sequence[str]
     rows: Sequence[Sequence[Cell | str]]
+    """A row of one cell is a heading for those below it."""
     numeric: Sequence[int] = ()
     """The columns that are set flush right."""
     folded_as: str = ""

@@ -60,7 +60,7 @@ class Results:
 
     @cached_property
     def alphas(self) -> Sample:
-        columns = ["period_a", "period_b", "alpha_jaccard", "alpha_cosine"]
+        columns = ["period_a", "period_b", "alpha_jaccard", "alpha_cosine", "null_mean_jaccard"]
         return self._anonymous("persistence", columns)
 
     @cached_property

@@ -138,6 +138,7 @@ def as_counts(axis: Axis) -> None:
 
 def as_log_counts(axis: Axis, orders: float) -> None:
     """For a logarithmic axis that covers so many orders of magnitude."""
-    axis.set_major_locator(LogLocator(subs=(1, 2, 5) if orders < 2.7 else (1,), numticks=9))
+    steps = (1,) if orders > 2.7 else (1, 2, 5) if orders > 0.7 else range(1, 10)
+    axis.set_major_locator(LogLocator(subs=steps, numticks=9))
     axis.set_minor_locator(NullLocator())
     axis.set_major_formatter(FuncFormatter(lambda value, _: compact(value)))

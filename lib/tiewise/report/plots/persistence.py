@@ -48,31 +48,42 @@ def type_shares(figure: Figure, counts: pd.DataFrame, y: str = "", title: str = 
 def behaviour(
     figure: Figure, egos: pd.DataFrame, similarity: str, settings: Mapping[str, Any]
 ) -> None:
-    axes = style.panel(figure, "Mean alpha (0 is chance)", "Dispersion (TMDT)")
-    axes.set_title(similarity.title(), pad=7)
+    axes = style.panel(figure, "Mean alpha (0 is chance)", "Dispersion (TMDT)", similarity.title())
     axes.grid(False)
     switcher, loyal, avoider = (
         settings[name] for name in ("switcher_above", "loyal_above", "avoider_below")
     )
-    top = 1.1 * max(1, switcher)
-    axes.axhline(switcher, color=GREY, linewidth=0.7, linestyle=":")
-    axes.vlines([avoider, loyal], -0.12, switcher, color=GREY, linewidth=0.7, linestyle=":")
+    top = 1.12 * max(0.55, switcher, egos[["tmdt_jaccard", "tmdt_cosine"]].to_numpy().max())
+    axes.axhline(switcher, color=GREY, linewidth=0.9, linestyle=":")
+    axes.vlines([avoider, loyal], -0.11 * top, switcher, color=GREY, linewidth=0.9, linestyle=":")
     # Dispersion is never negative, so no point can cover a name below the axis.
     regions = {"avoider": (-1, avoider), "explorer": (avoider, loyal), "loyal": (loyal, 1)}
     for name, (low, high) in regions.items():
         if high - low >= 0.3:
-            axes.text((low + high) / 2, -0.07, name, ha="center", va="center", color=MUTED)
+            axes.text((low + high) / 2, -0.065 * top, name, ha="center", va="center", color=MUTED)
     axes.text(-1, top, "switcher", va="top", color=MUTED)
-    axes.set(xlim=_ALPHA_LIMITS, ylim=(-0.12, top))
+    axes.set(xlim=_ALPHA_LIMITS, ylim=(-0.11 * top, top))
     _people(figure, axes, egos, f"mean_alpha_{similarity}", f"tmdt_{similarity}")
+    _ring_pile(axes, egos[[f"mean_alpha_{similarity}", f"tmdt_{similarity}"]])
+
+
+def _ring_pile(axes: Axes, points: pd.DataFrame) -> None:
+    """Many people on one spot would look like one person."""
+    spots = ((points * 20).round() / 20).value_counts(normalize=True).reset_index()
+    x, y, share = spots.iloc[0]
+    if share >= 0.2:
+        axes.plot(x, y, "o", ms=13, mfc="none", mec=style.VERMILION, clip_on=False, zorder=4)
+        note = f"in the ring: {percent(share)} of people"
+        axes.set_title(note, loc="right", size=8, weight="normal", color=style.VERMILION)
 
 
 def jaccard_against_cosine(figure: Figure, egos: pd.DataFrame, measure: str, name: str) -> None:
     axes = style.panel(figure, f"{name}, Jaccard", f"{name}, cosine", name)
     axes.grid(False)
     columns = [f"{measure}_jaccard", f"{measure}_cosine"]
-    limits = _ALPHA_LIMITS if measure == "mean_alpha" else (-0.04, 1.04)
-    axes.plot(limits, limits, color=GREY, linewidth=0.7, linestyle=":")
+    widest = max(0.5, egos[columns].to_numpy().max())
+    limits = _ALPHA_LIMITS if measure == "mean_alpha" else (-0.04 * widest, 1.05 * widest)
+    axes.plot(limits, limits, color=GREY, linewidth=0.9, linestyle=":")
     axes.set(xlim=limits, ylim=limits)
     _people(figure, axes, egos, *columns)
 
@@ -89,7 +100,7 @@ def _people(figure: Figure, axes: Axes, egos: pd.DataFrame, x: str, y: str) -> N
         cmap=style.ORDERED,
         vmin=1,
         vmax=max(most, 2),
-        s=4 if crowded else 19,
+        s=5 if crowded else 19,
         alpha=0.7 if crowded else 0.9,
         edgecolors="white",
         linewidths=0 if crowded else 0.4,
@@ -171,6 +182,6 @@ def agreement(figure: Figure, matrix: pd.DataFrame, axis: str, title: str, lowes
         style.colour_key(figure, mesh, axes, "Agreement (cosine)")
         return
     for (row, column), value in np.ndenumerate(values):
-        ink = "white" if value > lowest + 0.55 * (1 - lowest) else INK
+        ink = "white" if value > lowest + 0.58 * (1 - lowest) else INK
         text = "" if np.isnan(value) else decimal(value)
         axes.text(column, row, text, ha="center", va="center", color=ink, size=SMALL)

@@ -8,11 +8,13 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from tiewise.report import style
-from tiewise.report.style import BLUE, GREY, MUTED, PALE, SMALL, VERMILION
+from tiewise.report.style import BLUE, FAINT, GREY, INK, SMALL, VERMILION
 from tiewise.report.words import decimal
 
 MODELS = {"logistic": "logistic", "forest": "forest", "qda": "QDA", "adaboost": "AdaBoost"}
 MEAN_MCC = "MCC, mean over cutoffs"
+Limits = tuple[float, float]
+"""Of the vertical axis, so that plots which stand together share it."""
 
 
 def rows_height(rows: int, margin: float = 1.0) -> float:
@@ -62,7 +64,7 @@ def against_contacts(axes: Axes, ranked: pd.DataFrame) -> None:
     axes.axvline(baseline, color=VERMILION, linewidth=0.9)
     for members, label, colour, face, marker in (
         (beats, "beats contacts", BLUE, BLUE, "o"),
-        (~beats & ~is_contacts, "does not", GREY, "white", "o"),
+        (~beats & ~is_contacts, "no better", GREY, "white", "o"),
         (is_contacts, "contacts", VERMILION, VERMILION, "D"),
     ):
         if members.any():
@@ -80,36 +82,38 @@ def _stress_contacts(axes: Axes, ranked: pd.DataFrame) -> None:
 
 def pairs(figure: Figure, alone: pd.DataFrame, paired: Mapping[str, Sequence[float]]) -> None:
     """`paired` holds, for each partner, a score for each row of `alone`."""
+    narrow = style.is_narrow(figure)
     axes = style.panel(figure, MEAN_MCC, "")
-    style.name_rows(axes, list(alone["name"]))
-    axes.grid(axis="x")
+    axes.locator_params(axis="x", nbins=4 if narrow else 8)
     rows = np.arange(len(alone))
-    axes.barh(rows, alone["mcc"], 0.62, color=PALE, label="alone")
+    for row in rows[::2]:
+        axes.axhspan(row - 0.5, row + 0.5, color=FAINT, alpha=0.6, linewidth=0, zorder=0)
     error = 2 * alone["mcc_sd"]
-    axes.hlines(rows, alone["mcc"] - error, alone["mcc"] + error, color=MUTED, linewidth=0.9)
-    shifts = np.linspace(-0.21, 0.21, len(paired))
+    axes.hlines(rows, alone["mcc"] - error, alone["mcc"] + error, color=GREY, linewidth=1.1)
+    axes.plot(alone["mcc"], rows, "o", color=INK, mfc="white", markersize=5, label="alone")
+    shifts = np.linspace(-0.24, 0.24, len(paired))
     for name, shift, (colour, marker) in zip(paired, shifts, style.SERIES, strict=False):
-        label = f"with {name}"
-        axes.plot(paired[name], rows + shift, marker, color=colour, markersize=3.4, label=label)
+        axes.plot(paired[name], rows + shift, marker, color=colour, label=f"with {name}")
+    style.name_rows(axes, list(alone["name"]))
     _stress_contacts(axes, alone)
-    style.legend_below(figure, 2)
+    style.legend_below(figure, 1 if narrow else 3)
 
 
 def stratified(
-    figure: Figure, groups: pd.DataFrame, bands: Sequence[str], name: str, y: str, top: float
+    figure: Figure, groups: pd.DataFrame, bands: Sequence[str], name: str, y: str, limits: Limits
 ) -> None:
-    """`bands` are all the bands of the table, so that a band has one colour in every plot."""
+    """`bands` are those of all these plots, so that a band has one colour. `p10` may be null."""
     axes = style.panel(figure, "Rank within the band (0 lowest, 1 highest)", y, f"By {name}")
     for band, colour in zip(bands, style.ORDERED(np.linspace(0, 1, len(bands))), strict=True):
         rows = groups[groups["band"] == band].sort_values("rank")
-        if len(rows) > 1:
-            axes.fill_between(rows["rank"], rows["p10"], rows["p90"], fc=colour, alpha=0.08)
+        if len(rows):
+            axes.fill_between(rows["rank"], rows["p10"], rows["p90"], fc=colour, alpha=0.13)
             axes.plot(rows["rank"], rows["mean"], color=colour, marker="o", ms=3, label=band)
-    axes.set(xlim=(0, 1), ylim=(min(0, groups["p10"].min()), 1.04 * top))
+    axes.set(xlim=(-0.01, 1.01), ylim=limits)
     style.legend_below(figure, len(bands), "Contacts in the tie")
 
 
-def full_model(figure: Figure, scores: pd.DataFrame, title: str, limits: Sequence[float]) -> None:
+def full_model(figure: Figure, scores: pd.DataFrame, title: str, limits: Limits) -> None:
     axes = style.panel(figure, "Cutoff (percentile)", "MCC", title)
     for (model, label), (colour, marker) in zip(MODELS.items(), style.SERIES, strict=True):
         rows = scores[scores["model"] == model].sort_values("percentile")
@@ -124,7 +128,7 @@ def full_model(figure: Figure, scores: pd.DataFrame, title: str, limits: Sequenc
 def bars(
     figure: Figure,
     values: Sequence[tuple[str, float]],
-    colours: Sequence[str],
+    colours: Sequence[str] | str,
     x: str,
     title: str = "",
 ) -> None:

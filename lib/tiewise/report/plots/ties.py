@@ -25,11 +25,11 @@ def tail(figure: Figure, weights: "pd.Series[Any]", x: str, y: str, title: str) 
     values = weights.index.to_numpy()
     shares = weights.to_numpy()[::-1].cumsum()[::-1] / weights.sum()
     axes = style.panel(figure, x, y, title)
-    axes.set(xscale="log", yscale="log", xlim=(0.9, 1.3 * values[-1]))
+    axes.set(xscale="log", yscale="log", xlim=(0.9 * values[0], 1.3 * values[-1]))
     axes.set_ylim(min(shares[-1] / 1.5, 0.09), 1.3)
     marker = "o" if len(values) < 30 else ""
     axes.plot(values, shares, color=BLUE, marker=marker, drawstyle="steps-pre")
-    style.as_log_counts(axes.xaxis, np.log10(values[-1]))
+    style.as_log_counts(axes.xaxis, np.log10(values[-1] / values[0]))
     style.as_percent(axes.yaxis)
     axes.minorticks_off()
 
@@ -94,9 +94,8 @@ def _neighbourhood(axes: Axes, tie: Mapping[Any, Any], colour: str) -> None:
 
     for end, others in zip(ends, own, strict=True):
         join(_disc(int(np.ceil(others * scale))) * 0.8 + 2.15 * end, end[None], GREY, PALE)
-    between = _disc(int(np.ceil(common * scale))) * (0.6, 0.75)
-    between[:, 1] += np.where(np.arange(len(between)) % 2, -1, 1) * 0.3
-    between[:, 1] = np.copysign(np.maximum(np.abs(between[:, 1]), 0.3), between[:, 1])
+    between = _disc(int(np.ceil(common * scale))) * (0.55, 0.8)
+    between[:, 1] += np.copysign(0.27, between[:, 1])
     join(between, ends, colour, colour + "55")
     axes.plot(*ends.T, color=INK, linewidth=2.4, marker="o", markersize=9, mec="white", zorder=3)
     axes.set(xlim=(-3.1, 3.1), ylim=(-1.15, 1.15))
@@ -112,7 +111,8 @@ def _disc(points: int) -> NDArray[np.float64]:
 
 def weekly_groups(figure: Figure, hours: pd.DataFrame, limit: float, zone: str | None) -> None:
     """`zone` is None where the times carry no dates, and so no weekdays."""
-    hours = hours.sort_values("hour")
+    # Undated times are read as Unix times, whose first day is a Thursday.
+    hours = hours.sort_values("hour", key=lambda hour: hour if zone else (hour - 3 * 24) % 168)
     correlation = hours["overlap_correlation"].astype(float).where(hours["event_share"] > 0)
     groups, colours = (column.to_numpy().reshape(7, 24) for column in (hours["group"], correlation))
     axes = figure.add_subplot()
@@ -128,8 +128,7 @@ def weekly_groups(figure: Figure, hours: pd.DataFrame, limit: float, zone: str |
         place = {"ha": "center", "va": "center", "in_layout": False}
         axes.text(column + 0.5, row + 0.5, str(group), place, color=ink, size=SMALL)
     axes.set(xlim=(0, groups.shape[1]), ylim=(groups.shape[0], 0))
-    # Time 0 of undated data is read as a Thursday.
-    days = _WEEKDAYS if zone else [str((day + 4) % 7) for day in range(7)]
+    days = _WEEKDAYS if zone else [str(day) for day in range(7)]
     day_axis.set_ticks(np.arange(7) + 0.5, days)
     day_axis.set_label_text("" if zone else "Day of a seven-day cycle from time 0")
     hour_axis.set_ticks(range(0, 25, 3), [f"{hour:02}" for hour in range(0, 25, 3)])

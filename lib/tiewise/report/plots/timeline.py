@@ -11,10 +11,10 @@ from matplotlib.ticker import MaxNLocator
 
 from tiewise.report import style
 from tiewise.report.observation import DAY, MONTHS, Bins, Observation, Stretch
-from tiewise.report.style import BLUE, GREEN, GREY, INK, ORANGE, VERMILION
+from tiewise.report.style import BLUE, GREEN, ORANGE, VERMILION
 from tiewise.report.words import span
 
-_MOST_LANES = 5
+_MOST_LANES = 6
 _TICK_STEPS = {
     f"{number}{unit}": number * seconds
     for unit, seconds, numbers in (
@@ -43,7 +43,6 @@ def timeline(
 
     bins = observation.binned(observation.whole, 200 if narrow else 400)
     _area(activity, bins)
-    activity.set_ylabel(f"Events in {span(bins.seconds)}")
     for place, silence in enumerate(observation.silences()):
         label = "no events" if place == 0 else None
         activity.axvspan(*np.divide(silence, DAY), fc=VERMILION, alpha=0.14, label=label)
@@ -80,18 +79,17 @@ def breaks(
                     middle, top = np.mean(period) / DAY, axes.get_xaxis_transform()
                     axes.text(middle, 0.97, str(number), transform=top, ha="center", va="top")
         _time_axis(axes, observation, day, 6 if narrow else 12)
-        axes.set_title(observation.day(day.start).title(), color=INK)
-        axes.set_ylabel(f"Events in {span(bins.seconds)}")
+        axes.set_title(observation.day(day.start).title())
         if axes is not rows[-1]:
             axes.set_xlabel("")
     rows[0].set_ylim(0, 1.2 * max(1, *(bins.events.max() for bins in all_bins)))
 
 
 def _area(axes: Axes, bins: Bins) -> None:
-    axes.stairs(bins.events, bins.edges / DAY, fill=True, color=BLUE, linewidth=0)
+    axes.stairs(bins.events, bins.edges / DAY, fill=True, fc="#9ccbe9", ec=BLUE, linewidth=0.6)
     axes.set_ylim(0, 1.05 * max(bins.events.max(), 1))
     axes.grid(axis="y")
-    axes.spines["bottom"].set_color(GREY)
+    axes.set_ylabel(f"Events per {span(bins.seconds).removeprefix('1 ')}")
     style.as_counts(axes.yaxis)
 
 
@@ -129,11 +127,12 @@ def _time_labels(times: Sequence[datetime]) -> list[str]:
         daily = any(time.day > 1 for time in times)
         parts = [(f"{t.day} " * daily + MONTHS[t.month - 1], str(t.year)) for t in times]
     return [
-        unit if place and larger == parts[place - 1][1] else f"{unit}\n{larger}"
+        f"{unit}\n" if place and larger == parts[place - 1][1] else f"{unit}\n{larger}"
         for place, (unit, larger) in enumerate(parts)
     ]
 
 
 def _lanes(stretches: Sequence[Stretch]) -> int:
     """How many rows keep overlapping stretches apart, up to a limit."""
-    return min(sum(later.start < stretches[0].end for later in stretches), _MOST_LANES) or 1
+    overlapping = sum(later.start < stretches[0].end for later in stretches[1:])
+    return min(overlapping + 2, len(stretches), _MOST_LANES) if overlapping else 1

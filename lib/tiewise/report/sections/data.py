@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from tiewise.events.outcome import KINDS
+from tiewise.events.columns import KINDS
 from tiewise.report.content import Cell, Exhibit, Listing, Part, Plot
 from tiewise.report.observation import Observation, Stretch
 from tiewise.report.plots import ties as plots
@@ -43,7 +43,7 @@ def _accounting(results: Results, readings: list[list[str]]) -> Exhibit:
     kinds = [kind for kind in KINDS if any(ledger.get(kind) for ledger in ledgers)]
     lines = {
         "rows_read": Cell("Rows read", "strong"),
-        **{kind: Cell(KINDS[kind]) for kind in kinds},
+        **{kind: Cell(KINDS[kind], "inset") for kind in kinds},
         "events": Cell("Events kept", "strong"),
     }
     rows = []
@@ -112,18 +112,18 @@ def _time_of_day(results: Results) -> Exhibit:
     if observation.dated:
         axis, night = f"Hour of the day ({observation.timezone})", shares[_NIGHT].sum()
         caption = sentences(
-            f"Hours, days and weeks are local to {observation.timezone}. Activity peaks in the hour "
-            f"from {shares.argmax():02}:00, and {percent(night)} of events fall between 01:00 "
-            "and 06:00.",
+            f"Hours, days and weeks are local to {observation.timezone}. Activity peaks in the "
+            f"hour from {shares.argmax():02}:00, and {percent(night)} of events fall between "
+            "01:00 and 06:00.",
             "That is a busy night. If people were asleep then, set --timezone: days with contact "
             "and the weekly groups depend on it."
-            if night > 0.2
+            if night > 0.25
             else "If the quiet hours are not the night, check --timezone.",
         )
     else:
         axis = "Hour of a 24-hour cycle from time 0"
         caption = (
-            "The times count from 0 and carry no dates, so this report names no weekday, and a "
+            "The times count from 0 and carry no dates, so the report names no weekday, and a "
             "day begins at each multiple of 24 hours. If you know when 0 was, give --time-origin."
         )
     draw = partial(plots.daily_rhythm, shares=shares, x=axis)
@@ -142,8 +142,8 @@ def _network(results: Results) -> Exhibit:
         facts["removed_ties"]
         and f"{count(facts['removed_ties'], 'tie')} of service numbers were removed first.",
         facts["embedded_ties"]
-        and f"The largest hubs ({facts['hubs']:,}, with up to about {facts['largest_degree']:,} "
-        f"ties) supply {percent(facts['hub_share'])} of all common neighbours. If they are "
+        and f"The {facts['hubs']:,} largest hubs have up to about {facts['largest_degree']:,} "
+        f"ties and supply {percent(facts['hub_share'])} of all common neighbours. If they are "
         "service numbers, see --exclude and --max-degree.",
         not sample.is_whole and f"The curves are estimates from {len(contacts):,} sampled ties.",
     )
@@ -152,18 +152,18 @@ def _network(results: Results) -> Exhibit:
         weights=people_by_degree(sample),
         x="Partners (log scale)",
         y=f"{who.title()} with at least so many",
-        title="Partners a person",
+        title="Partners per person",
     )
     weights = partial(
         plots.tail,
         weights=contacts.value_counts().sort_index(),
         x="Contacts (log scale)",
         y="Ties with at least so many",
-        title="Contacts a tie",
+        title="Contacts per tie",
     )
     drawn = [
-        Plot("degrees", "The distribution of partners a person", degrees, 2.7),
-        Plot("contacts", "The distribution of contacts a tie", weights, 2.7),
+        Plot("degrees", "The distribution of partners per person", degrees, 2.7),
+        Plot("contacts", "The distribution of contacts per tie", weights, 2.7),
     ]
     return Exhibit("network", "Partners, contacts and hubs", caption, drawn)
 

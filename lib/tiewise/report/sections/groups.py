@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from tiewise.report.content import Cell, Exhibit, Finding, Listing, Part
@@ -50,8 +51,8 @@ def _finding(tests: pd.DataFrame) -> Finding:
     unconfirmed = int((tests["paper_rule"] & ~tests["significant"]).sum())
     caution = sentences(
         unconfirmed
-        and f"The paper's rule flags {count(unconfirmed, 'test')} that this one does not. It "
-        "takes one person's alphas as independent, so it also flags random groups too often."
+        and f"The paper's own rule would flag {count(unconfirmed, 'more difference')}. It takes "
+        "one person's alphas as independent, so it flags even random groups too often."
     )
     return Finding(_QUESTION, answer, evidence, "groups", caution)
 
@@ -64,17 +65,16 @@ def _described(test: Mapping[Any, Any]) -> str:
 
 def _table(tests: pd.DataFrame) -> Exhibit:
     groups = [rows for _, rows in tests.groupby(_GROUP)]
-    shown = groups
-    if len(groups) > _MOST_LISTED:
-        shown = sorted(groups, key=lambda rows: rows["permutation_p"].min())[:_MOST_LISTED]
+    by_p = np.argsort([rows["permutation_p"].min() for rows in groups], kind="stable")
+    shown = [groups[place] for place in sorted(by_p[:_MOST_LISTED])]
     rows, previous = [], None
     for group in shown:
         first, by_measure = group.iloc[0], {row["measure"]: row for row in group.to_dict("records")}
-        attribute = "" if first["attribute"] == previous else printable(first["attribute"])
+        if first["attribute"] != previous:
+            rows.append([Cell(printable(first["attribute"]))])
         previous = first["attribute"]
-        names = Cell(attribute, "strong"), Cell(printable(first["group"]))
-        verdicts = (_verdict(by_measure.get(measure)) for measure in _MEASURES)
-        rows.append([*names, Cell(f"{first['people']:,}"), *verdicts])
+        name = Cell(printable(first["group"]), "inset", f"({first['people']:,} people)")
+        rows.append([name, *(_verdict(by_measure.get(measure)) for measure in _MEASURES)])
     caption = sentences(
         "Each group of more than ten people against everyone, with its permutation p. An arrow "
         "marks a difference that holds at a false discovery rate of 5%.",
@@ -83,16 +83,17 @@ def _table(tests: pd.DataFrame) -> Exhibit:
         len(shown) < len(groups)
         and f"These are the {len(shown)} of {len(groups):,} groups with the smallest p.",
     )
-    header = ["Attribute", "Group", "People", *(words[0] for words in _MEASURES.values())]
-    listing = Listing(header, rows, range(2, len(header)))
+    header = ["Group", *(words[0] for words in _MEASURES.values())]
+    listing = Listing(header, rows, range(1, len(header)))
     return Exhibit("groups", "Groups against everyone", caption, listings=[listing])
 
 
 def _verdict(test: Mapping[Any, Any] | None) -> Cell:
     if test is None or pd.isna(test["permutation_p"]):
         return Cell("")
+    value = test["permutation_p"]
     p = "† " * bool(test["paper_rule"])
-    p += "<0.001" if test["permutation_p"] < 0.001 else f"{test['permutation_p']:.3f}"
+    p += "p<0.001" if value < 0.001 else f"p={value:.{3 if value < 0.1 else 2}f}"
     if test["significant"] and test["direction"] == "higher":
         return Cell("▲ higher", "higher", p)
     if test["significant"] and test["direction"] == "lower":

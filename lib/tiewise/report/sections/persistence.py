@@ -19,17 +19,11 @@ from tiewise.report.words import count, decimal, listed, percent, printable, sen
 _QUESTION = "Do people return to the same partners?"
 _MOST_PERIODS_LISTED = 100
 _MOST_DAYS_DRAWN = 6
-_WHO = {
-    "loyal": "loyal, returning to them more than chance would have it",
-    "switcher": "switchers, who return to them at some times and not at others",
-    "explorer": "explorers, who mix about as chance would have it",
-    "avoider": "avoiders, who return to them less than chance would have it",
-}
-_PLURALS = {
-    "loyal": "loyal",
-    "switcher": "switchers",
-    "explorer": "explorers",
-    "avoider": "avoiders",
+_TYPES = {
+    "loyal": ("loyal", "The loyal ({}) return to their partners more than chance would have it."),
+    "switcher": ("switchers", "Switchers ({}) return at some times and not at others."),
+    "explorer": ("explorers", "Explorers ({}) mix about as chance would."),
+    "avoider": ("avoiders", "Avoiders ({}) return less than chance would have it."),
 }
 
 
@@ -58,22 +52,30 @@ def _finding(results: Results) -> Finding:
     types = dict(sorted(facts["types"]["jaccard"].items(), key=lambda item: -item[1]))
     typed, alpha = sum(types.values()), facts["mean_alpha"]
     means = (
-        f"Mean alpha is {decimal(alpha['jaccard'], signed=True)} for who the partners are and "
-        f"{decimal(alpha['cosine'], signed=True)} for how contact is shared among them, where 0 "
-        "is chance and +1 is always above it."
+        f"Mean alpha is {decimal(alpha['jaccard'], signed=True)} for who the partners are "
+        "(Jaccard) and "
+        f"{decimal(alpha['cosine'], signed=True)} for how contact is shared among them "
+        "(cosine), where 0 is chance."
     )
     if not typed:
         answer = "It cannot be told: no rewiring of these networks changes anyone's partners."
         return Finding(_QUESTION, answer, means, "behaviour")
-    usual = next(iter(types))
-    answer = f"{percent(types[usual] / typed).capitalize()} of people are {_WHO[usual]}."
-    counts = listed(f"{_PLURALS[name]} {number:,}" for name, number in types.items())
-    evidence = f"Of {count(typed, 'person')}, by who their partners are: {counts}. {means}"
+    met = {name: number for name, number in types.items() if number}
+    shares = (f"{percent(number / typed)} are {_TYPES[name][0]}" for name, number in met.items())
+    answer = f"Of {count(typed, 'person')}, {listed(shares)}."
+    evidence = sentences(
+        *(_TYPES[name][1].format(f"{n:,}") for name, n in met.items()),
+        means,
+        "The types here are by Jaccard.",
+    )
     once = (results.egos.rows["measures"] == 1).mean()
     caution = sentences(
         once > 0.1
         and f"{percent(once)} of people are measured in only one pair of periods, and so cannot "
-        "come out as switchers."
+        "come out as switchers.",
+        results.alphas.rows["null_mean_jaccard"].median() < 0.01
+        and "In a network this sparse, chance hardly ever repeats a partner, so a single repeat "
+        "puts the Jaccard alpha near +1.",
     )
     return Finding(_QUESTION, answer, evidence, "types", caution)
 
@@ -134,9 +136,9 @@ def _jaccard_against_cosine(results: Results) -> Exhibit:
         _points(results.egos),
         "On the dotted line the two similarities agree.",
         any(consistent.values())
-        and f"People who are no switchers by either: {consistent['both']:,}. Consistent in "
-        f"Jaccard only: {consistent['jaccard']:,}. In cosine only: {consistent['cosine']:,}. In "
-        f"neither: {consistent['neither']:,}.",
+        and f"Counting as consistent anyone who is no switcher, {consistent['both']:,} are so in "
+        f"both, {consistent['jaccard']:,} in Jaccard only, {consistent['cosine']:,} in cosine only "
+        f"and {consistent['neither']:,} in neither.",
     )
     draw = partial(plots.jaccard_against_cosine, egos=results.egos.rows)
     measures = {"mean_alpha": "Mean alpha", "tmdt": "TMDT"}
@@ -165,8 +167,8 @@ def _periods(results: Results) -> Exhibit:
         height = 0.4 + 1.7 * len(days)
         drawn.append(Plot("breaks", "Activity on each day, with its periods", draw, height, height))
     caption = sentences(
-        f"{count(facts['periods'], 'period')} hold {count(facts['edges'], 'edge')}.",
-        drawn and "They are shaded and numbered, over all contacts by the time they begin.",
+        f"The {count(facts['periods'], 'period')} hold {count(facts['edges'], 'edge')} in all.",
+        drawn and "They are shaded and numbered. The bars count every contact, when it begins.",
         f"Of the {count(facts['active_at_least_once'], 'person')} active at all, "
         f"{facts['active_in_two_periods']:,} are in at least two periods.",
         facts["dropped_periods"]
@@ -187,7 +189,7 @@ def _periods(results: Results) -> Exhibit:
     ]
     header = ["Period", "Label", "Start", "Length", "People", "Edges"]
     folded = "The periods as a table" * bool(drawn or len(rows) > 8)
-    listing = Listing(header, rows, [0, 3, 4, 5], folded)
+    listing = Listing(header, rows, [3, 4, 5], folded)
     return Exhibit("periods", "The periods compared", caption, drawn, [listing])
 
 

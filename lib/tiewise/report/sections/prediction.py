@@ -10,7 +10,7 @@ from tiewise.report.content import Cell, Exhibit, Finding, Listing, Part, Plot
 from tiewise.report.plots import prediction as plots
 from tiewise.report.predictors import target_name
 from tiewise.report.results import Results
-from tiewise.report.style import BLUE, SKY
+from tiewise.report.style import BLUE
 from tiewise.report.words import count, decimal, listed, printable, sentences
 from tiewise.settings import Span
 from tiewise.tie_table.columns import burst_gap_of
@@ -18,6 +18,8 @@ from tiewise.tie_table.columns import burst_gap_of
 _MOST_RANKED = 48
 _MOST_PAIRED = 14
 _MOST_IMPORTANT = 13
+_BEYOND_LUCK = 1.5
+"""Three standard deviations, which the best of forty equals exceeds one time in twenty."""
 _PAPERS_STRATIFIED = ("bursts", "daily_jsd", "stability")
 _ORIGINS = {"paper": "", "addition": "beyond the paper", "own": "your own"}
 
@@ -51,27 +53,30 @@ def _finding(results: Results, ranked: pd.DataFrame) -> Finding:
     target, winners = target_name(facts["target"]), ranked[ranked["beats_contacts"]]
     others = ranked[ranked["predictor"] != "contacts"]
     lead = (winners if len(winners) else others if len(others) else ranked).iloc[0]
-    if len(winners):
-        verb = "predicts" if len(winners) == 1 else "predict"
-        answer = f"{count(len(winners), 'feature')} {verb} {target} better than contact counts"
-        answer += f": {lead['name']}." if len(winners) == 1 else f", led by {lead['name']}."
+    if len(winners) == 1:
+        answer = f"One feature predicts {target} better: {lead['name']}."
+    elif len(winners):
+        answer = f"{len(winners):,} features predict {target} better, led by {lead['name']}."
     elif facts["too_few_ties"]:
         answer = "There are too few ties to tell."
     else:
         answer = f"None. No feature predicts {target} better by more than the noise."
     evidence = sentences(
-        f"{'It' if len(winners) else 'The best other feature, ' + lead['name'] + ','} tells high "
+        f"The {'leader' if len(winners) else 'best other feature'}, {lead['name']}, tells high "
         f"from low with a mean Matthews correlation (MCC) of {decimal(lead['mcc'])}, against "
-        f"{decimal(lead['mcc'] - lead['gain'])} for the number of contacts: a difference of "
-        f"{decimal(lead['gain'], 3, signed=True)}, with noise of ±{decimal(lead['noise'], 3)}.",
+        f"{decimal(lead['mcc'] - lead['gain'])} for the number of contacts. The difference is "
+        f"{decimal(lead['gain'], 3, signed=True)}, and its noise ±{decimal(lead['noise'], 3)}.",
         len(winners) > 1 and f"Also ahead: {listed(winners['name'][1:], 4)}.",
     )
     caution = sentences(
         facts["too_few_ties"]
         and f"With {count(facts['sampled_ties'], 'tie')} the noise is about "
         f"±{decimal(facts['noise'])}, so much of the order is chance.",
+        len(winners)
+        and (winners["gain"] < _BEYOND_LUCK * winners["noise"]).all()
+        and f"With {count(len(others), 'feature')} tried, so narrow a lead can arise by luck.",
         lead["predictor"] == "daily_jsd"
-        and "The plain rhythm difference largely measures how active the two people are. Compare "
+        and "The plain rhythm difference also measures how active the two people are, so compare "
         "its corrected form.",
     )
     return Finding("Which features beat contact counts?", answer, evidence, "ranking", caution)
@@ -111,7 +116,7 @@ def _ranking(results: Results, ranked: pd.DataFrame, best: pd.DataFrame) -> Exhi
         "Each feature on its own",
         caption,
         [Plot("feature-ranking", "The MCC of each feature alone", draw, height, height)],
-        [Listing(header, rows, [0, 2, 3], "The ranking as a table, with definitions")],
+        [Listing(header, rows, [2, 3], "The ranking as a table, with definitions")],
     )
 
 
@@ -120,20 +125,25 @@ def _stratified(results: Results, ranked: pd.DataFrame) -> Part:
     if groups.empty:
         return None
     target = results.jobs["predict"].facts["target"]
-    groups = groups[groups["target"] == target]
+    groups = groups[(groups["target"] == target) & (groups["ties"] > 10)]
     varies = groups[groups.duplicated(["predictor", "band"], keep=False)]
-    usable = [name for name in ranked["predictor"] if name in set(varies["predictor"])]
-    others = [name for name in usable if name != "contacts"]
-    chosen = [*others[:1], *(name for name in _PAPERS_STRATIFIED if name in usable), *others]
+    usable = set(varies["predictor"]) - {"contacts"}
+    best = [name for name in ranked["predictor"] if name in usable]
+    chosen = [*best[:1], *(name for name in _PAPERS_STRATIFIED if name in usable), *best]
     chosen = list(dict.fromkeys(chosen))[:4]
     if not chosen:
         return None
-    varies = varies[varies["predictor"].isin(chosen)]
+    varies = varies[varies["predictor"].isin(chosen)].copy()
+    bands = list(varies.sort_values("min_contacts")["band"].unique())
+    # The bands' spreads overlap so much that more than one would hide the lines.
+    shaded = bands[len(bands) // 2]
+    varies.loc[varies["band"] != shaded, ["p10", "p90"]] = None
+    low, high = varies[["p10", "mean"]].min().min(), varies[["p90", "mean"]].max().max()
     draw = partial(
         plots.stratified,
-        bands=list(varies.sort_values("min_contacts")["band"].unique()),
-        y=f"Mean of {target_name(target)}",
-        top=varies[["p90", "mean"]].to_numpy().max() or 1,
+        bands=bands,
+        y=f"{target_name(target).capitalize()} (mean)",
+        limits=(low, high + (0.04 * (high - low) or 1)),
     )
     drawn = [
         Plot(
@@ -147,7 +157,7 @@ def _stratified(results: Results, ranked: pd.DataFrame) -> Part:
     caption = (
         "Each line holds ties with about the same number of contacts, ranked by one feature. A "
         "line that slopes shows what the feature knows and the count does not. The shading holds "
-        "the middle 80% of the ties."
+        f"the middle 80% of the ties in the band {shaded}."
     )
     return Exhibit("bands", "What features add at equal intensity", caption, drawn)
 
@@ -170,13 +180,15 @@ def _pairs(results: Results, ranked: pd.DataFrame, best: pd.DataFrame) -> Part:
     pair = max(means, key=means.__getitem__)
     caption = (
         "The leading features alone, with two bootstrap standard deviations, and then paired with "
-        "each of the best three and with the number of contacts. The best of all pairs is "
+        "each of the best three and with the number of contacts. The best pair is "
         f"{' with '.join(map(results.names, pair))}, at {decimal(means[pair])}; the best single "
         f"feature reaches {decimal(ranked['mcc'].iloc[0])}."
     )
     draw = partial(plots.pairs, alone=alone, paired=with_each)
-    height = 1.2 + 0.23 * len(alone)
-    plot = Plot("feature-pairs", "The MCC of features alone and in pairs", draw, height)
+    height = 1.0 + 0.22 * len(alone)
+    plot = Plot(
+        "feature-pairs", "The MCC of features alone and in pairs", draw, height, height + 0.6
+    )
     return Exhibit("pairs", "One feature against two", caption, [plot])
 
 
@@ -187,6 +199,8 @@ def _full(results: Results, full: pd.DataFrame) -> Part:
     low, high = (full["mcc"] - 2 * full["mcc_sd"]).min(), (full["mcc"] + 2 * full["mcc_sd"]).max()
     limits = min(low, 0), max(1.05 * high, 0.1)
     targets = sorted(full["target"].unique(), key=lambda target: target != facts["target"])
+    if results.jobs["ties"].facts["shorter_than_a_window"]:
+        targets = targets[:1]  # the two overlaps are the same
     drawn = [
         Plot(
             "full-model" + "-static" * (target != facts["target"]),
@@ -223,7 +237,7 @@ def _importances(results: Results, target: str) -> Iterator[Plot]:
         draw = partial(
             plots.bars,
             values=[(results.names(str(predictor)), mean) for predictor, mean in means.items()],
-            colours=[BLUE if mean >= means.max() / 2 else SKY for mean in means],
+            colours=BLUE,
             x="Importance (share of the total)",
             title=f"What the {name} model uses",
         )

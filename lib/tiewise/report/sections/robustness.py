@@ -73,7 +73,7 @@ def _trims(rows: pd.DataFrame) -> Part:
                 matrix=own.pivot(index="trim_a", columns="trim_b", values="agreement"),
                 axis="Trim (percentile)",
                 title=str(similarity).title(),
-                lowest=min(lowest, 0.99),
+                lowest=min(lowest, 0.999),
             ),
             3.5,
         )
@@ -153,7 +153,7 @@ def _distances(rows: pd.DataFrame) -> Part:
         for similarity, own in rows.groupby("similarity", sort=False)
     ]
     caption = (
-        "The median alpha, and the middle half, for periods that are so far apart. A falling line "
-        "means that persistence fades with time."
+        "The median alpha, and the middle half, by how far apart the two periods are. A "
+        "falling line means that persistence fades with time."
     )
     return Exhibit("distances", "Distance between periods", caption, drawn)

@@ -28,7 +28,11 @@ def embeddedness_finding(results: Results) -> Finding:
     difference = found.busy - found.quiet
     if difference > found.noise:
         ratio = found.busy / found.quiet if found.quiet else 0
-        more = f"{ratio:,.1f} times the overlap of" if ratio >= 1.1 else "more overlap than"
+        more = (
+            f"{ratio:,.{int(ratio < 10)}f} times the overlap of"
+            if ratio >= 1.1
+            else "more overlap than"
+        )
         answer = f"Yes. Busy ties have {more} quiet ones."
     elif -difference > found.noise:
         answer = "No. Busy ties have less overlap than quiet ones."
@@ -44,7 +48,8 @@ def embeddedness_finding(results: Results) -> Finding:
         f"on average, and pairs with {quiet} share {quiet_share}%. The noise in that difference "
         f"is ±{noise} points. {embedded}"
     )
-    return Finding(question, answer, evidence, "overlap")
+    sampled = f"The means are from a sample of {len(sample.rows):,} ties." * (not sample.is_whole)
+    return Finding(question, answer, sentences(evidence, sampled), "overlap")
 
 
 def overlap(results: Results) -> Part:
@@ -54,7 +59,6 @@ def overlap(results: Results) -> Part:
     means = {name.replace("_", " "): by_contacts(ties, ties[name].to_numpy()) for name in targets}
     if not facts["embedded_ties"] or len(means["overlap"]) < 2:
         return None
-    shares = {"": by_contacts(ties, np.sign(ties["overlap"].to_numpy(float)))}
     caption = sentences(
         "Overlap is the share of a pair's other neighbours that they have in common.",
         len(targets) > 1 and "Dynamic overlap is its mean over the sliding windows.",
@@ -63,18 +67,13 @@ def overlap(results: Results) -> Part:
         not sample.is_whole and f"From a sample of {len(ties):,} ties.",
     )
     mean = partial(plots.by_contacts, curves=means, y="Mean overlap", title="Overlap")
-    embedded = partial(
-        plots.by_contacts, curves=shares, y="Share of ties", title="Ties with a common neighbour"
-    )
-    return Exhibit(
-        "overlap",
-        "Overlap against intensity",
-        caption,
-        [
-            Plot("overlap-by-contacts", "Mean overlap by number of contacts", mean),
-            Plot("embedded-by-contacts", "Ties with a common neighbour, by contacts", embedded),
-        ],
-    )
+    drawn = [Plot("overlap-by-contacts", "Mean overlap by number of contacts", mean)]
+    if facts["embedded_ties"] < 0.98 * facts["focal_ties"]:
+        shares = {"": by_contacts(ties, np.sign(ties["overlap"].to_numpy(float)))}
+        title = "Ties with a common neighbour"
+        embedded = partial(plots.by_contacts, curves=shares, y="Share of ties", title=title)
+        drawn.append(Plot("embedded-by-contacts", f"{title}, by number of contacts", embedded))
+    return Exhibit("overlap", "Overlap against intensity", caption, drawn)
 
 
 def examples(results: Results) -> Part:
@@ -99,7 +98,7 @@ def examples(results: Results) -> Part:
         "The least and the most embedded of some ties with about the same number of contacts.",
         "Common neighbours are in colour and the others grey.",
         most > plots.MOST_NEIGHBOURS_DRAWN and "A large neighbourhood is thinned in proportion.",
-        "They are extremes, chosen by overlap alone: an illustration and no evidence.",
+        "They are extremes, chosen by overlap alone, so they are only an illustration.",
     )
     return Exhibit("examples", "Two ties of equal intensity", caption, drawn)
 
@@ -120,7 +119,8 @@ def weekly_groups(results: Results) -> Part:
         f"The week's 168 hours fall into {count(hours['group'].nunique(), 'group')}.",
         "A cell's number is its group. Blue means that ties with more of their contacts in that "
         "group tend to have higher overlap, and orange lower.",
-        (hours["event_share"] == 0).any() and "Blank hours had no event among the ties sampled.",
+        (hours["event_share"] == 0).any()
+        and "Uncoloured hours had no event among the ties sampled.",
         noise > 0.01 and f"Chance alone gives correlations of ±{decimal(noise)} or more.",
         not dated and "The times carry no dates, so no weekday is named.",
     )
