@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from tiewise.errors import InputError, TiewiseError
 
 _RAISED_IN_TASK = re.compile(r"tiewise\.errors\.InputError: (.*?)(?:\n\s*\n|\n\tat |\Z)", re.DOTALL)
+_OTHER_CODE = re.compile(r"No module named 'tiewise\.|Can't get attribute .* <module 'tiewise\.")
 
 
 @contextmanager
@@ -29,5 +30,10 @@ def explained() -> Iterator[None]:
             raise InputError(
                 "Spark's workers run a Python without tiewise. Set PYSPARK_PYTHON to the one "
                 "that has it or, on a cluster, ship the packed environment with --archives."
+            ) from None
+        if _OTHER_CODE.search(report):
+            raise InputError(
+                "Spark's workers have another version of tiewise than the driver. "
+                "Run `make pack` again, and give that archive to --archives."
             ) from None
         raise
