@@ -10,7 +10,7 @@ UV := $(BIN)/uv --quiet
 SERVICES := $(addprefix $(CACHE)/,$(addsuffix /.ready,tools spark35 airflow s3 graphframes3 graphframes4))
 
 test-cluster: $(INSTALLED) $(SERVICES)
-	$(BIN)/pytest -m cluster tests/cluster $(TESTS)
+	$(BIN)/pytest -m cluster $(TESTS)
 
 $(CACHE)/tools/.ready: cluster/cluster.mk
 	@command -v micromamba >/dev/null || { echo "make test-cluster needs micromamba."; exit 1; }

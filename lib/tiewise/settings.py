@@ -4,7 +4,7 @@ import difflib
 import re
 from collections.abc import Iterable, Mapping
 from datetime import timedelta
-from typing import Annotated, Any, Self, TypeVar
+from typing import Annotated, Any, Self, TypeVar, cast
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 from pydantic_core import CoreSchema, ErrorDetails, core_schema
@@ -85,7 +85,7 @@ class Settings(BaseModel):
     def part(self, kind: type[S]) -> S:
         """The settings of `kind`, out of a command's options that include them."""
         values = {name: getattr(self, name) for name in kind.model_fields}
-        return kind.model_construct(self.model_fields_set & values.keys(), **values)
+        return cast(S, kind.model_construct(self.model_fields_set & values.keys(), **values))
 
 
 class Seeded(Settings):

@@ -21,6 +21,7 @@ from tests.events.plain import (
     text_of,
 )
 from tiewise import InputError
+from tiewise.engine.blocks import Blocks
 from tiewise.events import spark_files
 from tiewise.events.api import as_events, read_frame
 from tiewise.events.histories import Histories, Names, People
@@ -66,7 +67,9 @@ def test_spark_readers_agree_with_arrow(cluster_engine, tmp_path, monkeypatch):
     assert tuple(rejected) == (str(folder / "dt=2019-06-03/large.csv"), *expected.rejected[0])
 
 
-def test_local_files_take_one_job_and_one_shuffle(engine, tmp_path):
+def test_local_files_take_one_job_and_one_shuffle(engine, tmp_path, monkeypatch):
+    rounds, group = [], Blocks.group
+    monkeypatch.setattr(Blocks, "group", lambda *args: rounds.append(args[1]) or group(*args))
     file, context = save(tmp_path, CALLS), engine.spark.sparkContext
     context.setJobGroup("reading", "")
     try:
@@ -75,8 +78,7 @@ def test_local_files_take_one_job_and_one_shuffle(engine, tmp_path):
         events = source.read(engine)
     finally:
         context.setLocalProperty("spark.jobGroup.id", None)
-    plan = events.blocks.frame._jdf.queryExecution().analyzed().toString()
-    assert plan.count("RepartitionByExpression") == 1
+    assert len(rounds) == 1
     assert events.activity().to_pydict()["events"] == [1] * 4
 
 

@@ -125,8 +125,12 @@ class Blocks:
 
     def keep(self) -> "Kept":
         """Run, and hold the blocks for later stages until `release`."""
-        frame = self.frame.persist(StorageLevel.MEMORY_AND_DISK)
         with explained():
+            if self.engine.shares_disk:
+                # No executor can be lost, so the lineage can go, and later plans stay short.
+                frame = self.frame.localCheckpoint(eager=False)
+            else:
+                frame = self.frame.persist(StorageLevel.MEMORY_AND_DISK)
             notes = frame.filter(f"bucket = {DRIVER}").select("payload").collect()
         _clear(self._spent_shelves - self._shelves)
         return Kept(

@@ -63,7 +63,9 @@ def _local_settings() -> dict[str, str]:
         "spark.driver.host": "127.0.0.1",
         "spark.driver.bindAddress": "127.0.0.1",
         "spark.driver.maxResultSize": "0",
+        "spark.driver.defaultJavaOptions": "-XX:+UseParallelGC",
         "spark.ui.enabled": "false",
+        "spark.sql.ui.explainMode": "simple",
         "spark.python.daemon.module": "tiewise.engine.daemon",
         # Blocks are megabytes long. By default glibc maps each anew, and faults in every page.
         "spark.executorEnv.MALLOC_MMAP_THRESHOLD_": str(_GIB),

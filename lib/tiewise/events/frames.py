@@ -105,7 +105,7 @@ def spark_frame(engine: Engine, table: pa.Table) -> DataFrame:
     return frame.mapInArrow(unpack, spark_fields(schema))
 
 
-def _arrow_column(series: "pd.Series[object]") -> pa.Array:
+def _arrow_column(series: pd.Series) -> pa.Array:
     try:
         values = simplified(pa.array(series, from_pandas=True))
     except (pa.ArrowException, OverflowError):

@@ -2,7 +2,6 @@
 
 from typing import NamedTuple
 
-import numpy as np
 import pyarrow as pa
 
 from tiewise.kernels.arrays import Bools, Floats, Ints, take_ragged
@@ -25,7 +24,7 @@ class Histories(NamedTuple):
 
     def take(self, ties: Ints) -> "Histories":
         events, offsets = take_ragged(self.offsets, ties)
-        per_event = (np.take(field, events) for field in (self.time, self.duration, self.forward))
+        per_event = self.time.take(events), self.duration.take(events), self.forward.take(events)
         return Histories(self.a[ties], self.b[ties], offsets, *per_event)
 
 

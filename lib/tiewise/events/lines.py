@@ -152,7 +152,7 @@ def split_json(lines: pa.Array, schema: pa.Schema) -> Iterator[Fields]:
 
 def json_object(line: str, **options: type) -> dict[str, object] | None:
     try:
-        value = json.loads(line, **options)  # type: ignore[arg-type]
+        value = json.loads(line, **options)
     except (ValueError, RecursionError):
         return None
     return value if isinstance(value, dict) else None

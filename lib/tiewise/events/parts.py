@@ -35,7 +35,8 @@ class Part(NamedTuple):
         )
         duration = DurationReading()
         if name := roles.get("duration"):
-            unit, decimal = unit_of(name), settings.decimal
+            unit = unit_of(name)
+            decimal: str | None = settings.decimal
             if decimal is None and values.is_text(column := sample.column(name)):
                 # Spreadsheets use semicolons where the comma is the decimal mark.
                 usual = "," if layout.dialect and layout.dialect.separator == ";" else None

@@ -64,7 +64,7 @@ class Preview:
             return []
         ties, zone = found[0], self.plan.settings.timezone
         dated = Outcome(self.plan, self.findings, self.blocks(Timeline)[0]).dated
-        names = {}
+        names: dict[int, str] = {}
         chosen = np.flatnonzero(ties.time <= np.sort(ties.time)[:count][-1])
         a, b = (end[row_of_item(ties.offsets)[chosen]] for end in (ties.a, ties.b))
         for block in self.blocks(Names):
@@ -77,10 +77,9 @@ class Preview:
             chosen.tolist(), zip(a.tolist(), b.tolist(), strict=True), strict=True
         ):
             ends = [repr(names.get(key, key)) for key in pair[:: 1 if ties.forward[event] else -1]]
+            source, target = ends if self.plan.directed else sorted(ends)
             duration = "" if np.isnan(ties.duration[event]) else f"{ties.duration[event]:.10g}"
-            events.append(
-                (int(ties.time[event]), *(ends if self.plan.directed else sorted(ends)), duration)
-            )
+            events.append((int(ties.time[event]), source, target, duration))
         rows = [("source", "target", "time", "duration")]
         for time, source, target, duration in sorted(events)[:count]:
             shown = local_datetime(time, zone).isoformat(" ") if dated else f"{time / 1e6:.15g}"

@@ -269,7 +269,7 @@ def _from_dates(text: pa.Array, reading: TimeReading) -> tuple[Ints, DateOrder]:
 def _assemble(fields: pa.StructArray, reading: TimeReading) -> tuple[Ints, DateOrder]:
     def has(name: str, pattern: str = ".") -> Bools:
         coded = pc.struct_field(fields, name).fill_null("").dictionary_encode()
-        return matches(coded.dictionary, pattern)[np.asarray(coded.indices)]
+        return matches(coded.dictionary, pattern).take(np.asarray(coded.indices))
 
     midnight, order = _parse_days(pc.struct_field(fields, "date"), reading.day_first)
     hour, minute, second, ahead_hours, ahead_minutes = (

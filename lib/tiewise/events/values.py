@@ -151,7 +151,7 @@ def parse_directions(values: pa.Array, column: str) -> Array:
     words = pc.replace_substring_regex(pc.ascii_lower(coded.dictionary), r"\b[-_ ]\b|_", "")
     found = pc.index_in(words, pa.array(list(meaning))).fill_null(len(meaning))
     sides = np.array([*meaning.values(), UNKNOWN], np.uint8)
-    return sides[np.asarray(found)][np.asarray(coded.indices)]
+    return sides.take(np.asarray(found)).take(np.asarray(coded.indices))
 
 
 def holds_integers(values: pa.Array) -> bool:

@@ -32,7 +32,7 @@ def describe(percolation: pd.DataFrame, by: str) -> Summary:
         ),
         "Removing weak ties shrinks it fastest, as it would if they were the bridges."
         if weak_bridge
-        else "Removing weak ties does not shrink it clearly fastest: no sign that they are bridges.",
+        else "Removing weak ties does not shrink it clearly fastest: no sign of bridges.",
     ]
     if by == "strength":
         lines.append("strength is fitted to overlap, so this order is no independent test.")

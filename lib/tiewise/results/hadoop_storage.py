@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, cast
 
 from py4j.protocol import Py4JJavaError
 from pyspark.errors import PySparkException
@@ -28,7 +28,7 @@ def default_file_system(spark: SparkSession) -> str:
 class HadoopStorage:
     def __init__(self, location: str, spark: SparkSession) -> None:
         self._location = location
-        self._jvm: Any = spark._jvm
+        self._jvm = cast(Any, spark._jvm)
         self._hadoop = self._jvm.org.apache.hadoop
         self._conf = _configuration(spark)
         with self._explained():

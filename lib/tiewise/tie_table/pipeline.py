@@ -57,10 +57,8 @@ def tie_table(
     stage = all_events.engine.progress.stage
     events = _without_service_numbers(all_events, exclude, settings.max_degree)
     windows = Windows.within(events.start, events.end, settings.window.micros, settings.step.micros)
-    if subscribers is not None:
-        members = read_people(events, subscribers, "--subscribers")
-    else:
-        members = events.blocks.only(People) if events.has_served else None
+    served = events.blocks.only(People) if events.has_served else None
+    members = served if subscribers is None else read_people(events, subscribers, "--subscribers")
 
     with stage("Building the graph"):
         adjacency = build_adjacency(events, members, windows, settings.seed)
