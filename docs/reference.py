@@ -77,7 +77,9 @@ def options_page() -> Iterator[str]:
     users: dict[tuple[str, str, str, str], list[str]] = {}
     for command, purpose in COMMANDS.items():
         kind = import_module(f"tiewise.commands.{command}").Options
-        yield _row(f"`{' '.join(['tiewise', command, *map(str.upper, kind.positionals)])}`", purpose)
+        yield _row(
+            f"`{' '.join(['tiewise', command, *map(str.upper, kind.positionals)])}`", purpose
+        )
         for title, fields in sections(kind).items():
             for name, field in fields.items():
                 option = title, flag(name), field.description or "", shown_default(field)
