@@ -63,7 +63,6 @@ def _local_settings() -> dict[str, str]:
         "spark.driver.host": "127.0.0.1",
         "spark.driver.bindAddress": "127.0.0.1",
         "spark.driver.maxResultSize": "0",
-        "spark.driver.defaultJavaOptions": "-XX:+UseParallelGC",
         "spark.ui.enabled": "false",
         "spark.sql.ui.explainMode": "simple",
         "spark.python.daemon.module": "tiewise.engine.daemon",
