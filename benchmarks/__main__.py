@@ -1,8 +1,8 @@
-"""`python -m benchmarks [WORKLOAD ...]`: by default all but the paper's scale."""
+"""`python -m benchmarks [WORKLOAD ...]`: by default all but the two largest."""
 
 import sys
 
-from benchmarks import paper_scale, ties
+from benchmarks import costs, interfaces, paper_scale, persistence, prediction, ties
 from benchmarks.harness import row
 
 USUAL = [
@@ -15,8 +15,19 @@ USUAL = [
     ties.small_input,
     ties.per_tie_udf,
     ties.static_overlap,
+    costs.cluster_costs,
+    interfaces.commands,
+    interfaces.functions,
+    prediction.prediction_grid,
+    prediction.prediction_small,
+    prediction.prediction_agreement,
+    prediction.prediction_shuffled,
+    prediction.strength,
+    persistence.npc_ws16,
+    persistence.npc_sparse,
 ]
-WORKLOADS = {workload.__name__: workload for workload in [*USUAL, paper_scale.paper_scale]}
+LARGEST = [persistence.npc_large, paper_scale.paper_scale]
+WORKLOADS = {workload.__name__: workload for workload in USUAL + LARGEST}
 
 if unknown := set(sys.argv[1:]) - WORKLOADS.keys():
     sys.exit(f"No workload {', '.join(unknown)}. Choose from {', '.join(WORKLOADS)}.")

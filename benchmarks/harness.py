@@ -24,6 +24,10 @@ class Measurement(NamedTuple):
     driver_mib: int
     task_mib: int
     """The largest Python worker."""
+    disk_mib: int
+    """The most disk in use beyond that at the start: work files and results."""
+    cpu_seconds: float
+    """Of the whole machine, which should be running nothing else."""
     output: str
 
     def __str__(self) -> str:
@@ -37,7 +41,9 @@ def python(
     command = [sys.executable, *map(str, arguments)]
     if cores:
         command = ["taskset", "--cpu-list", f"0-{cores - 1}", *command]
-    peak = driver = task = 0
+    peak = driver = task = disk = 0
+    CACHE.mkdir(parents=True, exist_ok=True)
+    used, busy = shutil.disk_usage(CACHE).used, _busy_seconds()
     with tempfile.TemporaryFile("w+") as log:
         began = time.perf_counter()
         process = psutil.Popen(command, stdout=log, stderr=log, text=True)
@@ -50,15 +56,21 @@ def python(
                 if time.perf_counter() - began > limit:
                     for member in family:
                         member.kill()
-                    return Measurement(float("inf"), peak, driver, task, "")
+                    return Measurement(float("inf"), peak, driver, task, disk, float("inf"), "")
                 sizes = [(member.name(), member.memory_info().rss // _MIB) for member in family]
                 peak, driver = max(peak, sum(size for _, size in sizes)), max(driver, sizes[0][1])
                 task = max([task, *(size for name, size in sizes[1:] if name != "java")])
-        seconds = time.perf_counter() - began
+            disk = max(disk, (shutil.disk_usage(CACHE).used - used) // _MIB)
+        seconds, busy = time.perf_counter() - began, _busy_seconds() - busy
         log.seek(0)
         if code:
             raise subprocess.SubprocessError(f"{command} failed:\n{log.read()[-3000:]}")
-        return Measurement(seconds, peak, driver, task, log.read())
+        return Measurement(seconds, peak, driver, task, disk, busy, log.read())
+
+
+def _busy_seconds() -> float:
+    times = psutil.cpu_times()
+    return times.user + times.system
 
 
 def tiewise(*arguments: object, cores: int | None = None) -> Measurement:

@@ -28,6 +28,7 @@ def paper_scale() -> None:
         **manifest["facts"]
     )
     memory = f"driver {run.driver_mib} MiB, largest task {run.task_mib} MiB"
+    memory += f", disk {run.disk_mib / 1024:.1f} GiB, {run.cpu_seconds:.0f} CPU s"
     row(f"ties: {size}", run, memory, manifest["stage_seconds"])
     row(f"{check_sample(operator / 'events', out):,} sampled ties agree with NetworkX", "", "", "")
     for command in "predict", "score", "report":

@@ -247,6 +247,3 @@ def strength() -> None:
         f"{found[names].idxmax()}: {found[names].max():.3f}; contacts: {found['contacts']:.3f}",
         "",
     )
-
-
-WORKLOADS = [prediction_grid, prediction_small, prediction_agreement, prediction_shuffled, strength]

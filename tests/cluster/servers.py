@@ -116,7 +116,7 @@ class Bucket:
         return folder
 
     def list(self, path):
-        below = FileSelector(f"{self.name}/{path}", recursive=True)
+        below = FileSelector(f"{self.name}/{path}", allow_not_found=True, recursive=True)
         return [file for file in self.files.get_file_info(below) if file.is_file]
 
 

@@ -56,9 +56,10 @@ def test_the_main_jobs_give_the_tables_of_local_mode(submit, cluster, calls, ref
     ]:
         run(command, cluster.env, tmp_path)
     assert_same_results(out, reference, MAIN_JOBS)
-    for worker in cluster.workers:
-        compiled = worker.folder.glob("work/*/*/environment/packages/tiewise/**/*.nbi")
-        assert any(compiled), "This worker's executors did not run the archive's tiewise."
+    # Spark chooses which worker gets the tasks of so small a job.
+    kernels = "work/*/*/environment/packages/tiewise/**/*.nbi"
+    compiled = [file for worker in cluster.workers for file in worker.folder.glob(kernels)]
+    assert compiled, "No executor ran the archive's tiewise."
 
 
 def test_killed_executors_and_speculation_change_nothing_on_s3(
