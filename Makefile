@@ -34,6 +34,7 @@ $(INSTALLED): pyproject.toml requirements.lock
 	$(BIN)/python -m pip install --quiet uv
 	$(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python \
 		--requirement requirements.lock --editable .
+	$(BIN)/python -m compileall -q lib
 	touch $@
 
 -include cluster/cluster.mk

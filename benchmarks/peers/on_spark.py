@@ -1,5 +1,6 @@
 """The usual ways to do parts of the job on Spark: `on_spark.py WAY EVENTS OUT`."""
 
+import os
 import sys
 import time
 
@@ -7,8 +8,6 @@ import numpy as np
 import pandas as pd
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as sql
-
-from tiewise import spark_session
 
 GRAPHFRAMES = "io.graphframes:graphframes-spark4_2.13:0.12.3"
 SAMPLED_TIES = 10_000
@@ -105,7 +104,10 @@ def _write_overlap(ties: DataFrame, sides: DataFrame, out: str) -> None:
 
 if __name__ == "__main__":
     way, *paths = sys.argv[1:]
-    conf = {} if way == "empty" else {"spark.driver.memory": "12g"}
+    os.environ["PYSPARK_PYTHON"] = sys.executable
+    conf = {"spark.ui.enabled": "false", "spark.ui.showConsoleProgress": "false"}
+    if way != "empty":
+        conf |= {"spark.driver.memory": "12g", "spark.sql.shuffle.partitions": "64"}
     if way == "motif":
         conf["spark.jars.packages"] = GRAPHFRAMES
-    globals()[way](spark_session(conf=conf), *paths)
+    globals()[way](SparkSession.builder.master("local[*]").config(map=conf).getOrCreate(), *paths)

@@ -13,6 +13,7 @@ def main() -> None:
     ]
     from pyspark import daemon
 
+    _load_once()
     run_task = daemon.worker
 
     def run_task_and_settle(sock: socket, authenticated: bool) -> int:
@@ -24,6 +25,18 @@ def main() -> None:
 
     daemon.worker = run_task_and_settle
     daemon.manager()
+
+
+def _load_once() -> None:
+    """Workers are forked from this process, so what it has loaded they need not."""
+    import numpy as np
+
+    import tiewise.engine.blocks  # noqa: F401
+    from tiewise.kernels.arrays import key_buckets
+
+    # Numba sets itself up at the first call of any kernel.
+    key_buckets(np.zeros(1, np.int64), 1)
+    gc.freeze()
 
 
 if __name__ == "__main__":

@@ -14,6 +14,12 @@ from pyspark.sql import SparkSession
 from tiewise.errors import InputError, TiewiseError
 
 _GIB = 1 << 30
+# The JVM mostly schedules, and optimising all that code would take a core from the kernels.
+_PATIENT_COMPILER = (
+    "-XX:+IgnoreUnrecognizedVMOptions -XX:Tier4InvocationThreshold=250000 "
+    "-XX:Tier4MinInvocationThreshold=30000 -XX:Tier4CompileThreshold=750000 "
+    "-XX:Tier4BackEdgeThreshold=1000000"
+)
 _CATALOG = "spark.sql.catalogImplementation"
 
 
@@ -46,7 +52,7 @@ def spark_session(
     settings = {"spark.app.name": "tiewise", "spark.ui.showConsoleProgress": "false"}
     if metastore:
         settings[_CATALOG] = "hive"
-    master = master or "local[*]"
+    master = master or (conf or {}).get("spark.master", "local[*]")
     if master.startswith("local"):
         # Workers then use this Python, whether or not its environment is activated.
         os.environ["PYSPARK_PYTHON"] = sys.executable
@@ -63,6 +69,7 @@ def _local_settings() -> dict[str, str]:
         "spark.driver.host": "127.0.0.1",
         "spark.driver.bindAddress": "127.0.0.1",
         "spark.driver.maxResultSize": "0",
+        "spark.driver.defaultJavaOptions": _PATIENT_COMPILER,
         "spark.ui.enabled": "false",
         "spark.sql.ui.explainMode": "simple",
         "spark.python.daemon.module": "tiewise.engine.daemon",
