@@ -20,11 +20,12 @@ def test_the_command_line_wins_over_the_file(tmp_path):
     config = tmp_path / "run.toml"
     config.write_text(
         'inputs = ["a.csv"]\nout = "r"\nburst-gap = "1h"\nwindow = "14d"\nsample = 9\n'
-        '[conf]\n"spark.speculation" = true\n'
+        '[conf]\n"spark.speculation" = true\nspark.driver.memory = "8g"\n'
     )
     found = options("--config", str(config), "--window", "2w", "--step=36h")
     assert (found.burst_gap, found.window, found.step) == (3600, 14 * 86_400, 36 * 3600)
-    assert list(found.inputs) == ["a.csv"] and found.conf == {"spark.speculation": "true"}
+    assert list(found.inputs) == ["a.csv"]
+    assert found.conf == {"spark.speculation": "true", "spark.driver.memory": "8g"}
 
 
 @pytest.mark.parametrize("text", ["20s", "0.5s", "90m", "26h", "28d", "0s"])

@@ -1,12 +1,13 @@
 """One validation path for flags, TOML keys and Python keywords."""
 
+import codecs
 import difflib
 import re
 from collections.abc import Iterable, Mapping
 from datetime import timedelta
 from typing import Annotated, Any, Self, TypeVar, cast
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, field_validator
 from pydantic_core import CoreSchema, ErrorDetails, core_schema
 
 from tiewise.errors import InputError
@@ -93,6 +94,22 @@ class Seeded(Settings):
 
     seed: int = Field(0, ge=0, lt=2**32)
     """Fixes all randomness."""
+
+
+class Encoded(Settings):
+    """Reading the input"""
+
+    encoding: str = "utf-8"
+    """The encoding of text files."""
+
+    @field_validator("encoding")
+    @classmethod
+    def _check_encoding(cls, value: str) -> str:
+        try:
+            "a".encode(value)
+        except LookupError:
+            raise ValueError(f"{value} is not an encoding; try cp1252, latin-1 or utf-16") from None
+        return codecs.lookup(value).name.removesuffix("-sig")
 
 
 def split_settings(

@@ -179,4 +179,3 @@ def test_fingerprint_follows_the_file(tmp_path):
     before = side_fingerprint(save(tmp_path, "1\n"), None)
     assert side_fingerprint(tmp_path / "calls.csv", None) == before
     assert side_fingerprint(save(tmp_path, "1\n2\n"), None) != before
-    assert side_fingerprint([1, 2], None) is None

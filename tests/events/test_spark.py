@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import shutil
 
 import pandas as pd
 import pyarrow as pa
@@ -23,7 +24,7 @@ from tests.events.plain import (
 from tiewise import InputError
 from tiewise.engine.blocks import Blocks
 from tiewise.events import spark_files
-from tiewise.events.api import as_events, read_frame
+from tiewise.events.api import frame_events, read_frame
 from tiewise.events.histories import Histories, Names, People
 from tiewise.events.reading import open_input
 from tiewise.events.settings import InputSettings
@@ -110,7 +111,14 @@ def test_catalog_table_with_partitions(engine, tmp_path):
         spark.catalog.refreshTable("cdr_test")
         source = opened(engine, table="cdr_test", end="2019-06-15", lookback="3d")
         assert listed(source.read(engine)) == CLEAN[1:3]
-        assert source.fingerprint
+        early = {"table": "cdr_test", "where": "date < '2019-06-14'"}
+        before = source.fingerprint, opened(engine, **early).fingerprint
+        spark.sql("INSERT INTO cdr_test VALUES ('a', 'b', timestamp'2019-07-09', 1, '2019-07-09')")
+        again = opened(engine, table="cdr_test", end="2019-06-15", lookback="3d")
+        assert (again.fingerprint, opened(engine, **early).fingerprint) == before
+        spark.sql("INSERT INTO cdr_test VALUES ('a', 'b', timestamp'2019-05-09', 1, '2019-05-09')")
+        assert opened(engine, **early).fingerprint != before[1]
+        shutil.rmtree(tmp_path / "cdr/date=2019-05-09")
     finally:
         spark.sql("DROP TABLE cdr_test")
     with pytest.raises(InputError, match="--table cdr_test"):
@@ -132,7 +140,9 @@ def test_read_events_returns_the_kept_events_and_remembers_them(spark, tmp_path)
     ]
     assert rows_of(frame) == CLEAN
     assert json.loads(frame.schema["time"].metadata["accounting"])["self_calls"] == 1
-    assert as_events(frame) is as_events(frame)
+    with frame_events(frame) as first, frame_events(frame, tmp_path / "work") as second:
+        assert first.outcome is second.outcome
+        assert second.engine.scratch.parent == tmp_path / "work"
     with pytest.raises(InputError, match="does not exist"):
         tiewise.read_events(spark, tmp_path / "gone.csv")
 
@@ -144,15 +154,33 @@ def test_filtered_events_keep_their_meaning(spark):
     frame = tiewise.read_events(
         spark, rows, resolution="20s", undirected=True, timezone="Asia/Tokyo"
     )
-    events = as_events(frame.filter("target < 3"))
-    assert listed(events) == [(1, 2, 0, 40), (1, 2, 60, 20)]
-    assert (events.timezone, events.resolution, events.directed, events.dated) == (
-        "Asia/Tokyo",
-        20,
-        False,
-        False,
+    with frame_events(frame.filter("target < 3")) as events:
+        assert listed(events) == [(1, 2, 0, 40), (1, 2, 60, 20)]
+        assert (events.timezone, events.resolution) == ("Asia/Tokyo", 20)
+        assert not (events.directed or events.dated or events.lost_served)
+        assert [block.keys.tolist() for block in events.blocks.collect(People)] == [[1, 2]]
+
+
+def test_a_union_of_two_readings_needs_its_subscribers(spark):
+    first, second = (
+        tiewise.read_events(
+            spark, pd.DataFrame({"served": pair, "other": pair[::-1], "t": t, "direction": "out"})
+        )
+        for pair, t in [([1, 2], [0, 100]), ([3, 4], [200, 300])]
     )
-    assert [block.keys.tolist() for block in events.blocks.collect(People)] == [[1, 2]]
+    with pytest.raises(InputError, match="subscribers="):
+        tiewise.ties(first.union(second))
+    assert tiewise.ties(first.union(second), subscribers=[1, 2, 3, 4]).count() == 2
+
+
+def test_no_id_in_a_condition_or_a_column_reaches_manifest_or_log(cli, tmp_path):
+    file = save(tmp_path, "caller,callee,time\nada,bo,1700000000\nbo,cy,1700000500\n")
+    assert cli("ties", file, "--where", "caller <> 'grace'", "--out", tmp_path / "a").code == 0
+    assert "grace" not in (tmp_path / "a/ties.json").read_text()
+    other = cli("ties", file, "--where", "caller <> 'mary'", "--out", tmp_path / "a")
+    assert other.code == 2 and "--where" in other.err
+    failed = cli("ties", file, "--where", "caller > 1000", "--out", tmp_path / "b")
+    assert failed.code == 2 and "cannot be cast" in failed.err and "'ada'" not in failed.err
 
 
 def test_pandas_frame_on_a_cluster(cluster_engine):

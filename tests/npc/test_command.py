@@ -103,6 +103,19 @@ def test_a_contact_is_filtered_whole_and_then_split_up_to_its_last_snapshot(spar
     ]
 
 
+def test_service_numbers_are_in_no_egonet(spark, calls, days):
+    service = pd.DataFrame({"caller": range(30), "callee": 99, "duration": 1})
+    daily = [service.assign(time=MONDAY + day * DAY + 4000) for day in (0, 1, 3)]
+    for removal in {"exclude": [99]}, {"max_degree": 29}:
+        found = tiewise.persistence(pd.concat([calls, *daily]), "day", randomisations=1, **removal)
+        assert found.periods["edges"].tolist() == list(map(len, days))
+
+
+def test_a_period_inside_the_observation_but_past_the_data_is_dropped(spark, calls):
+    found = tiewise.persistence(calls, "36h", end=MONDAY + 6 * DAY, randomisations=1)
+    assert len(found.periods) == 2
+
+
 def test_periods_that_share_no_one_give_empty_tables(cli, tmp_path):
     (tmp_path / "two.csv").write_text(f"source,target,time\na,b,{MONDAY}\nc,d,{MONDAY + DAY}\n")
     run = cli("persistence", tmp_path / "two.csv", "--periods", "day", "--out", tmp_path / "out")

@@ -44,7 +44,7 @@ def city(spark, tmp_path_factory):
 
 @pytest.fixture
 def results(city, tmp_path):
-    return shutil.copytree(city / "results", tmp_path / "results")
+    return shutil.copytree(city / "results", tmp_path / "results [2024]")  # Not a glob.
 
 
 def test_predict_writes_its_tables_and_ranks_own_features(cli, results, tmp_path):
@@ -68,6 +68,19 @@ def test_predict_writes_its_tables_and_ranks_own_features(cli, results, tmp_path
     assert "up to date" in cli(*command).out
     own[:-1].to_csv(tmp_path / "own.csv", index=False)
     assert "--overwrite" in cli(*command).err
+
+
+def test_a_run_that_cannot_learn_does_not_pass_earlier_results_for_its_own(cli, city, results):
+    ran = cli("run", city / "events", "--out", results, "--min-contacts", 10**6, "--overwrite")
+    assert ran.code == 2 and "predict is left out" in ran.out and "--min-contacts" in ran.err
+
+
+def test_own_features_may_have_another_encoding(cli, results, tmp_path):
+    own = table(results, "ties")[[*PAIR, "overlap"]].rename(columns={"overlap": "amitié"})
+    own.to_csv(tmp_path / "own.csv", index=False, encoding="cp1252")
+    command = ["predict", results, "--features", tmp_path / "own.csv", "--classifiers", "qda"]
+    assert "--encoding" in cli(*command, *SMALL_GRID).err
+    assert "amitié (own)" in cli(*command, *SMALL_GRID, "--encoding", "cp1252").out
 
 
 def test_strength_tracks_the_hidden_strength_better_than_any_feature(city):

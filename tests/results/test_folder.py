@@ -8,7 +8,7 @@ import pytest
 
 from tiewise.errors import InputError, TiewiseError
 from tiewise.results.folder import ResultsFolder
-from tiewise.results.manifest import Summary
+from tiewise.results.manifest import Summary, combine_fingerprints, unverified
 from tiewise.results.storage import LocalStorage
 from tiewise.settings import Seeded
 
@@ -56,7 +56,11 @@ def test_a_rerun_is_skipped_refused_or_overwrites(tmp_path):
 
 
 def test_input_with_no_fingerprint_is_never_skipped(tmp_path):
-    assert produce(tmp_path, fingerprint=None) and produce(tmp_path, fingerprint=None)
+    view = combine_fingerprints([unverified("january"), "subscribers"])
+    assert produce(tmp_path, fingerprint=view) and produce(tmp_path, fingerprint=view)
+    for other in [unverified("february"), "subscribers"], [unverified("january"), "others"]:
+        with pytest.raises(InputError, match="other input"):
+            produce(tmp_path, fingerprint=combine_fingerprints(other))
 
 
 def test_results_with_a_missing_file_are_made_again(tmp_path):

@@ -27,13 +27,15 @@ def run(options: Options, runtime: Runtime) -> None:
     def build(staging: "Staging") -> Summary:
         from tiewise.npc.study import study
 
-        events = events_of(options, runtime)
-        found = study(events, settings.periods, settings.attributes, settings)
+        sources = settings.periods, settings.attributes, settings.exclude
+        found = study(events_of(options, runtime), settings, *sources)
+        events = found.events
         with runtime.progress.stage("Writing the tables"):
             for name, table in found.tables.items():
                 staging.write(name, table)
             stage_reading(staging, events)
-        found.blocks.release()
+        for blocks in found.held:
+            blocks.release()
         facts = {**found.facts, "reading": events.facts}
         return Summary([*events.summary, *found.lines], facts, events.accounting)
 
@@ -42,7 +44,8 @@ def run(options: Options, runtime: Runtime) -> None:
         side_tables = [side_fingerprint(period_table, lambda: runtime.engine)]
     except InputError as error:
         raise InputError(f"Cannot read --periods {period_table}. {PERIOD_FORMS}\n{error}") from None
-    side_tables.append(side_fingerprint(options.attributes, lambda: runtime.engine))
+    for source in options.attributes, options.exclude:
+        side_tables.append(side_fingerprint(source, lambda: runtime.engine))
     folder.produce(
         "persistence",
         build,

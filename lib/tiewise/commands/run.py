@@ -62,6 +62,8 @@ def run(options: Options, runtime: Runtime) -> None:
         try:
             job(name)
         except NothingToLearn as reason:
+            if folder.current(name):
+                raise  # Or the earlier results would pass for this run's.
             runtime.progress.say([f"{name} is left out. {reason}"])
     if jar.is_present(runtime.engine.spark):
         job("bridges")

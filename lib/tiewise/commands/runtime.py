@@ -1,6 +1,7 @@
 """What every command is given: common options, and Spark and results folders on demand."""
 
 import os
+from collections.abc import Iterator
 from contextlib import ExitStack
 from functools import cached_property
 from pathlib import Path
@@ -25,6 +26,16 @@ _CONFIGURED_BY = (
     "HADOOP_CONF_DIR",
     "YARN_CONF_DIR",
 )
+_SIDE_TABLES = {"subscribers", "exclude", "periods", "attributes", "features", "labels"}
+
+
+def _flattened(table: dict[str, object], prefix: str = "") -> Iterator[tuple[str, str]]:
+    """TOML reads an unquoted spark.driver.memory as three nested tables."""
+    for key, value in table.items():
+        if isinstance(value, dict):
+            yield from _flattened(value, f"{prefix}{key}.")
+        else:
+            yield prefix + key, str(value).lower() if isinstance(value, bool) else str(value)
 
 
 class CommandOptions(Settings):
@@ -50,7 +61,7 @@ class CommandOptions(Settings):
     @classmethod
     def _read_pairs(cls, value: object) -> object:
         if isinstance(value, dict):
-            return {k: str(v).lower() if isinstance(v, bool) else str(v) for k, v in value.items()}
+            return dict(_flattened(value))
         if not isinstance(value, list) or not all("=" in str(pair) for pair in value):
             raise ValueError("write each Spark setting as KEY=VALUE")
         return dict(pair.split("=", 1) for pair in value)
@@ -118,9 +129,15 @@ class Runtime(ExitStack):
         if self._engine is not None:
             return self._engine.spark
         from tiewise.engine.session import spark_session
+        from tiewise.events.files import may_name_table
+        from tiewise.npc.settings import period_rule
 
         options = self._options
-        names_table = any(getattr(options, name, None) for name in ("table", "out_table"))
+        given = {name: value for name, value in options if value}
+        names_table = bool(given.keys() & {"table", "out_table"}) or any(
+            may_name_table(given[name]) and not (name == "periods" and period_rule(given[name]))
+            for name in given.keys() & _SIDE_TABLES
+        )
         with self.progress.stage("Starting Spark"):
             return spark_session(
                 options.master, options.remote, options.conf, options.verbose, names_table

@@ -36,7 +36,7 @@ def run(options: Options, runtime: Runtime) -> None:
     saved = saved_model(options.model, runtime) if options.model else None
     if saved:
         saved.require_comparable(provenance)
-        fingerprint: str | None = hashlib.sha256(saved.to_bytes()).hexdigest()
+        fingerprint = hashlib.sha256(saved.to_bytes()).hexdigest()
     else:
         fingerprint = side_fingerprint(options.labels, folder.engine)
 

@@ -17,7 +17,7 @@ from tiewise.engine.core import Engine
 from tiewise.engine.failures import explained
 from tiewise.engine.parcels import DRIVER, Addressed, unwrap
 from tiewise.engine.sharing import where_shared
-from tiewise.results.storage import local_path
+from tiewise.results.storage import literal, local_path
 
 _SPARK_SCHEMA_KEY = "org.apache.spark.sql.parquet.row.metadata"
 
@@ -61,7 +61,8 @@ class Rows:
         engine = self.blocks.engine
         if folder := engine.new_shelf():
             self.write(str(folder))
-            frame = engine.spark.read.schema(spark_schema(self.schema)).parquet(str(folder))
+            reader = engine.spark.read.schema(spark_schema(self.schema))
+            frame = reader.parquet(*literal([str(folder)]))
         else:
             frame = self.to_frame().persist()
             with explained():
@@ -103,7 +104,7 @@ class Rows:
 def write_frame(frame: DataFrame, location: str) -> int:
     with explained():
         frame.write.parquet(location)
-        return frame.sparkSession.read.schema(frame.schema).parquet(location).count()
+        return frame.sparkSession.read.schema(frame.schema).parquet(*literal([location])).count()
 
 
 def write_parquet(table: pa.Table, file: Path) -> None:

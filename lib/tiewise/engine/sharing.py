@@ -15,6 +15,7 @@ from pyspark.errors import AnalysisException
 from tiewise.engine.blocks import Blocks
 from tiewise.engine.core import Engine
 from tiewise.errors import InputError
+from tiewise.results.storage import literal
 
 _NOT_SHARED = (
     "Spark does not see the results folder, which is on this machine's disk. Give one that every "
@@ -26,7 +27,7 @@ def require_shared(engine: Engine, folder: Path) -> None:
     """Ask Spark's driver, which may be another machine, and a task on each core."""
     with _marker(folder) as marker:
         try:
-            engine.spark.read.text(str(marker)).inputFiles()
+            engine.spark.read.text(literal([str(marker)])).inputFiles()
         except AnalysisException:
             raise InputError(_NOT_SHARED) from None
         Blocks.tasks(engine, [marker] * engine.cores, _require_seen).collect(Path)

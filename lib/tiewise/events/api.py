@@ -2,7 +2,9 @@
 
 import os
 import uuid
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -60,12 +62,13 @@ def read_events(
     return frame
 
 
-def as_events(
+@contextmanager
+def frame_events(
     frame: DataFrame | pd.DataFrame,
     work_dir: Path | None = None,
     spark: SparkSession | None = None,
     **settings: Any,
-) -> Events:
+) -> Iterator[Events]:
     """The events in any DataFrame. One that `read_events` returned is not read again."""
     if isinstance(frame, pd.DataFrame):
         spark = spark or SparkSession.getActiveSession() or spark_session()
@@ -75,10 +78,17 @@ def as_events(
             "tiewise.read_events(spark, path) reads files."
         )
     elif frame in _returned and not settings:
-        return _returned[frame]
+        known = _returned[frame]
+        engine = Engine(frame.sparkSession, work_dir) if work_dir else known.engine
+        yield replace(known, blocks=replace(known.blocks, engine=engine))
+        return
     else:
         spark = frame.sparkSession
-    return read_frame(Engine(spark, work_dir), frame, settings)
+    events = read_frame(Engine(spark, work_dir), frame, settings)
+    try:
+        yield events
+    finally:
+        events.blocks.release()
 
 
 def read_frame(engine: Engine, frame: Any, given: dict[str, Any]) -> Events:
@@ -95,8 +105,15 @@ def read_frame(engine: Engine, frame: Any, given: dict[str, Any]) -> Events:
     origin = _stamped.get(stamp.reading)
     inherited = Inherited(stamp.dated, origin.ids.salt if origin else 0, bool(stamp.resolution))
     opened = Input.of(open_frame(engine, frame, settings), _FRAME, settings, inherited)
-    keeps_served = origin and origin.has_served and origin.ids == opened.plan.ids
-    return opened.read(engine, origin.blocks.only(People) if origin and keeps_served else None)
+    if not origin or not origin.has_served:
+        return opened.read(engine)
+    if origin.ids != opened.plan.ids:
+        return replace(opened.read(engine), lost_served=True)
+    events = opened.read(engine, origin.blocks.only(People))
+    # A union keeps the first DataFrame's stamp, and so would get only its served people.
+    now, before = events.outcome.timeline, origin.outcome.timeline
+    grown = now.events > before.events or now.first < before.first or now.last > before.last
+    return replace(events, lost_served=grown)
 
 
 def _read_pandas(engine: Engine, frame: pd.DataFrame, settings: ReadSettings) -> Events:

@@ -34,6 +34,8 @@ class Events:
     buckets: int
     outcome: Outcome
     has_served: bool
+    lost_served: bool = False
+    """The records had sides, but who was served is not known of all these events."""
 
     @property
     def engine(self) -> "Engine":

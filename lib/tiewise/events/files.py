@@ -19,6 +19,7 @@ from tiewise.results.storage import local_path
 
 PARQUET_MAGIC = b"PAR1"
 _COMPRESSIONS = {b"\x1f\x8b": "gzip", b"BZh91AY": "bz2", b"\x28\xb5\x2f\xfd": "zstd"}
+_FILE_ENDING = r"\.(csv|tsv|txt|dat|gz|jsonl?|parquet|xlsx?)$"
 _EXTENSIONS = r"(\.(csv|tsv|txt|dat|jsonl?|ndjson|parquet))?(\.(gz|bz2|zst))?$"
 
 
@@ -58,6 +59,12 @@ def list_local(patterns: Sequence[str]) -> list[File]:
                 file = File(os.path.abspath(path), status.st_size, status.st_mtime_ns)  # noqa: PTH100
                 found.setdefault(identity, file)
     return sorted(found.values())
+
+
+def may_name_table(name: str) -> bool:
+    """Whether a side table's name could be that of a catalog table, and is no file's."""
+    is_plain = re.fullmatch(r"[\w.]+", name) and not re.search(_FILE_ENDING, name.lower())
+    return bool(is_plain) and not Path(name).exists()
 
 
 def without_empty_parts(files: Sequence[File]) -> list[File]:

@@ -58,7 +58,7 @@ class _Piece(NamedTuple):
 class LocalSource:
     def __init__(self, patterns: Sequence[str], settings: ReadSettings, window: Window) -> None:
         files, self.notes = choose_files(list_local(patterns), window, ", ".join(patterns))
-        self.fingerprint: str | None = fingerprint(files)
+        self.fingerprint = fingerprint(files)
         self._encoding = settings.encoding
         parquet: list[File] = []
 

@@ -70,7 +70,7 @@ class Input:
         return cls(source, plan.corrected(findings, whole=False))
 
     @property
-    def fingerprint(self) -> str | None:
+    def fingerprint(self) -> str:
         return self.source.fingerprint
 
     def read(self, engine: "Engine", served: "Blocks | None" = None) -> Events:

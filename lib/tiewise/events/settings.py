@@ -1,16 +1,16 @@
 """How input is read, and which of its events are kept."""
 
-import codecs
+import hashlib
 import os
 import re
 from datetime import date
 from typing import Annotated, Any, Literal, Self
 from zoneinfo import available_timezones
 
-from pydantic import BeforeValidator, Field, field_validator, model_validator
+from pydantic import BeforeValidator, Field, field_serializer, field_validator, model_validator
 
 from tiewise.events.presets import PRESETS
-from tiewise.settings import CommaList, Settings, Span, suggest
+from tiewise.settings import CommaList, Encoded, Settings, Span, suggest
 
 ROLES = (
     "source",
@@ -39,7 +39,7 @@ def _as_text(value: object) -> object:
 Moment = Annotated[str, BeforeValidator(_as_text)]
 
 
-class LayoutSettings(Settings):
+class LayoutSettings(Encoded):
     """Reading the input"""
 
     format: str | None = None
@@ -48,8 +48,6 @@ class LayoutSettings(Settings):
     """Roles by name (source=A_PARTY,target=B_PARTY,time=START) or by position
     (source,target,_,time). The roles are source, target, served, other, time, duration,
     direction, channel and call_id."""
-    encoding: str = "utf-8"
-    """The encoding of text files."""
     separator: str | None = None
     """What separates fields: one character, tab or space. By default it is found."""
     comment: str = "#"
@@ -91,15 +89,6 @@ class LayoutSettings(Settings):
     @classmethod
     def _check_columns(cls, value: object) -> Columns | None:
         return None if value is None else _read_columns(value)
-
-    @field_validator("encoding")
-    @classmethod
-    def _check_encoding(cls, value: str) -> str:
-        try:
-            "a".encode(value)
-        except LookupError:
-            raise ValueError(f"{value} is not an encoding; try cp1252, latin-1 or utf-16") from None
-        return codecs.lookup(value).name.removesuffix("-sig")
 
     @field_validator("separator")
     @classmethod
@@ -170,6 +159,11 @@ class ReadSettings(LayoutSettings):
     """How many buckets ties are hashed into; by default, from the input's size. Results do not
     depend on it."""
 
+    @field_serializer("where", when_used="json-unless-none")
+    def _hide_condition(self, condition: str) -> str:
+        """Manifests hold no person's id, and SQL may name one."""
+        return hashlib.sha256(condition.encode()).hexdigest()[:16]
+
     @model_validator(mode="after")
     def _check_together(self) -> Self:
         if self.lookback is not None and (self.end is None or self.start is not None):
@@ -181,6 +175,15 @@ class ReadSettings(LayoutSettings):
         if self.max_recipients and self.undirected:
             raise ValueError("--max-recipients needs a source, which undirected data has not.")
         return self
+
+
+class ServiceNumbers(Settings):
+    """Service numbers"""
+
+    exclude: str | None = None
+    """A list of ids, such as service numbers, to remove from the graph first."""
+    max_degree: int | None = Field(None, ge=1)
+    """Remove everyone with more ties than this from the graph first."""
 
 
 class InputSettings(ReadSettings):

@@ -4,7 +4,6 @@ A source is a path, glob or URI, a catalog table's name, a Spark or pandas DataF
 """
 
 import os
-import re
 import uuid
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
@@ -29,6 +28,7 @@ from tiewise.events.files import (
     File,
     fingerprint,
     list_local,
+    may_name_table,
     naming,
     without_empty_parts,
 )
@@ -37,9 +37,9 @@ from tiewise.events.histories import People
 from tiewise.events.layout import distinct_names, read_head
 from tiewise.events.raw import parquet_table
 from tiewise.events.side_text import Shape, chosen_columns, read_text
-from tiewise.events.spark_files import SparkFiles, blaming, literal
+from tiewise.events.spark_files import SparkFiles, blaming
 from tiewise.events.spark_source import table_fingerprint
-from tiewise.results.storage import local_path
+from tiewise.results.storage import literal, local_path
 
 MAX_BYTES = 2 << 30
 """Of the files of one side table, which the driver reads. Catalog tables have no limit."""
@@ -50,7 +50,6 @@ PEOPLE = Shape(1, 1, "a column of ids", only_keys=True)
 PAIRS = Shape(2, 2, "two columns of ids")
 ATTRIBUTES = Shape(1, 2, "a column of ids and at least one of categories")
 PERIODS = Shape(2, 2, "the columns start,end and perhaps a label", has_ids=False)
-_FILE_ENDING = r"\.(csv|tsv|txt|dat|gz|jsonl?|parquet|xlsx?)$"
 _HEAD_BYTES = 1 << 20
 
 LazyEngine = Engine | Callable[[], Engine]
@@ -61,12 +60,9 @@ class _Files(NamedTuple):
     remote: SparkFiles | None
 
 
-def side_fingerprint(source: Any, engine: LazyEngine) -> str | None:
-    """Empty for no table, and None for one that may change unseen."""
+def side_fingerprint(source: str | os.PathLike[str] | None, engine: LazyEngine) -> str:
     if source is None:
         return ""
-    if not isinstance(source, str | os.PathLike):
-        return None
     found = _locate(os.fspath(source), engine)
     if isinstance(found, _Files):
         return fingerprint(found.files)
@@ -100,7 +96,9 @@ def read_people(events: Events, source: Any, option: str) -> Blocks:
     return Blocks.scan(events.engine, first, lambda batches: ((0, people(b)) for b in batches))
 
 
-def read_pairs(engine: Engine, source: Any, id_type: pa.DataType, option: str) -> DataFrame:
+def read_pairs(
+    engine: Engine, source: Any, id_type: pa.DataType, option: str, encoding: str = "utf-8"
+) -> DataFrame:
     """`node_a`, `node_b`, and then the other columns under their own names."""
 
     def with_ids(table: pa.Table | pa.RecordBatch, names: list[str]) -> pa.Table:
@@ -109,7 +107,7 @@ def read_pairs(engine: Engine, source: Any, id_type: pa.DataType, option: str) -
         return pa.table([a, b, *table.columns[2:]], names=names).filter(both)
 
     with _about(option):
-        table = load(source, engine, PAIRS)
+        table = load(source, engine, PAIRS, encoding)
     own = table.column_names if isinstance(table, pa.Table) else table.columns
     names = list(distinct_names(["node_a", "node_b", *own[2:]]))
     names[:2] = "node_a", "node_b"
@@ -226,7 +224,7 @@ def _locate(name: str, engine: LazyEngine) -> _Files | str:
         try:
             files = list_local([name])
         except InputError:
-            if re.fullmatch(r"[\w.]+", name) and not re.search(_FILE_ENDING, name.lower()):
+            if may_name_table(name):
                 with blaming(f"{name} is neither a file nor a table"):
                     _started(engine).spark.table(name).schema  # noqa: B018 (forces the look-up)
                 return name

@@ -22,7 +22,7 @@ Step = Callable[[Iterable[tuple[int, Raw]]], Iterable[Addressed]]
 
 class Source(Protocol):
     samples: list[Sample]
-    fingerprint: str | None
+    fingerprint: str
     notes: list[str]
 
     def scan(self, engine: "Engine", wanted: Wanted, step: Step) -> "Blocks": ...

@@ -24,7 +24,7 @@ from tiewise.events.files import PARQUET_MAGIC, File, decompressed, list_local
 from tiewise.events.layout import Layout, read_head
 from tiewise.events.raw import SAMPLE_ROWS, Raw, head_size, text_raws
 from tiewise.events.source import Wanted
-from tiewise.results.storage import local_path
+from tiewise.results.storage import literal, local_path
 
 WHOLE_UP_TO_BYTES = 32 << 20
 """A smaller file reaches a task as its bytes; a larger one as lines, in several tasks."""
@@ -66,9 +66,22 @@ def runs(batch: pa.RecordBatch, *keys: str) -> Iterator[pa.RecordBatch]:
             yield batch.slice(start, end - start)
 
 
-def literal(paths: Iterable[str]) -> list[str]:
-    """Spark takes every path as a glob."""
-    return [re.sub(r"([\\*?\[\]{}])", r"\\\1", path) for path in paths]
+def failing_partitions(
+    engine: Engine, partitions: Sequence[dict[str, str]], condition: str, types: Mapping[str, str]
+) -> list[dict[str, str]]:
+    """Those in which no row can pass `condition`, if it speaks of their keys alone."""
+    if not types or not partitions or any(list(p) != list(types) for p in partitions):
+        return []
+    distinct = sorted({tuple(partition.values()) for partition in partitions})
+    table = engine.spark.createDataFrame([(list(row),) for row in distinct], "`@` array<string>")
+    typed = (
+        f"try_cast(`@`[{at}] AS {kind}) AS `{key}`" for at, (key, kind) in enumerate(types.items())
+    )
+    try:
+        passed = {tuple(r[0]) for r in table.selectExpr("`@`", *typed).filter(condition).collect()}
+    except AnalysisException:
+        return []
+    return [dict(zip(types, row, strict=True)) for row in distinct if row not in passed]
 
 
 @contextmanager
@@ -83,13 +96,12 @@ def blaming(what: str) -> Iterator[None]:
         report = str(error)
         if damaged := _DAMAGED.search(report):
             raise InputError(f"{unquote(damaged[1])} is truncated or damaged.") from None
-        cause = re.search(
-            _MENDABLE,
-            report,
-        )
+        cause = re.search(_MENDABLE, report)
         if not cause and not isinstance(error, AnalysisException | ParseException):
             raise
         said = cause[0] if cause else report.strip().splitlines()[0]
+        # The value that Spark quotes may be a person's id.
+        said = re.sub(r"The value '.*' of the type", "A value of the type", said)
         raise InputError(f"{what}: {re.sub(r' SQLSTATE.*', '', said)}") from None
 
 

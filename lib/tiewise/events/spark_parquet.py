@@ -15,7 +15,8 @@ from tiewise.engine.parcels import DRIVER, Addressed
 from tiewise.events.files import File, naming
 from tiewise.events.layout import Layout
 from tiewise.events.raw import open_parquet, parquet_raws, stored_types
-from tiewise.events.spark_files import TOKEN, SparkFiles, literal, opened_contents, token
+from tiewise.events.spark_files import TOKEN, SparkFiles, opened_contents, token
+from tiewise.results.storage import literal
 
 # pandas writes times in nanoseconds, and files of different origins may differ in their types.
 _REFUSED = "Illegal Parquet type|CANNOT_MERGE"

@@ -39,11 +39,13 @@ from tiewise.events.spark_files import (
     TOKEN,
     SparkFiles,
     blaming,
+    failing_partitions,
     runs,
     text_batches,
 )
 from tiewise.events.spark_parquet import parquet_frames
 from tiewise.events.values import flags, only, printable, simplified
+from tiewise.results.manifest import unverified
 
 # Where a row is from, carried beside its values.
 _LINE, _ROW, _FAULT = "@line", "@row", "@fault"
@@ -57,7 +59,7 @@ Scan = Callable[[Engine, Wanted, Step], Blocks]
 class SparkSource:
     engine: Engine
     settings: ReadSettings
-    fingerprint: str | None = None
+    fingerprint: str = field(default_factory=lambda: unverified("DataFrame"))
     notes: list[str] = field(default_factory=list)
     samples: list[Sample] = field(default_factory=list)
     scans: list[Scan] = field(default_factory=list)
@@ -214,30 +216,29 @@ def open_table(engine: Engine, name: str, settings: ReadSettings) -> SparkSource
             keys = tuple(
                 column.name for column in spark.catalog.listColumns(name) if column.isPartition
             )
-        window, skipped = Window.of(settings), []
+        window, found = Window.of(settings), []
         # Not every catalog lists its partitions; the filter on time then prunes them.
         with suppress(AnalysisException):
-            if keys and not window.is_open:
-                found = [
-                    partition_of(row[0]) for row in spark.sql(f"SHOW PARTITIONS {name}").collect()
-                ]
-                skipped = [
-                    p for p, needed in zip(found, window.needs(found), strict=True) if not needed
-                ]
+            if keys and (settings.where or not window.is_open):
+                listed = spark.sql(f"SHOW PARTITIONS {name}").collect()
+                found = [partition_of(row[0]) for row in listed]
+        skipped = [p for p, needed in zip(found, window.needs(found), strict=True) if not needed]
+        types = {key: frame.schema[key].dataType.simpleString() for key in keys}
+        filtered = (
+            failing_partitions(engine, found, settings.where, types) if settings.where else []
+        )
         if skipped:
             written = sql.concat_ws("/", *(_named(key).cast("string") for key in keys))
             frame = frame.filter(~written.isin(["/".join(p[key] for key in keys) for p in skipped]))
         source.notes = pruning_note(len(skipped), "partitions")
-        source.fingerprint = table_fingerprint(engine, name, skipped)
+        source.fingerprint = table_fingerprint(engine, name, [*skipped, *filtered])
         layout = Layout("table", tuple(n for n in frame.columns if n not in keys), keys)
         source.add_frame(frame, layout, f"The table {name}")
     return source
 
 
-def table_fingerprint(
-    engine: Engine, name: str, skipped: Sequence[Mapping[str, str]] = ()
-) -> str | None:
-    """None unless the table is just its files: a view or a Delta log can change without them."""
+def table_fingerprint(engine: Engine, name: str, skipped: Sequence[Mapping[str, str]] = ()) -> str:
+    """Unverified unless the table is just its files: a view or a Delta log can change alone."""
     spark = engine.spark
     with blaming(f"The table {name}"):
         details = {row[0]: str(row[1]) for row in spark.sql(f"DESCRIBE EXTENDED {name}").collect()}
@@ -246,7 +247,7 @@ def table_fingerprint(
     left_out = {tuple(sorted(partition.items())) for partition in skipped}
     paths = [p for p in paths if tuple(sorted(File(p, 0, 0).partition.items())) not in left_out]
     if not paths:
-        return None
+        return unverified(name)
     files = fingerprint(list(SparkFiles(engine, (), paths).tokens))
     return hashlib.sha256(f"{files}{spark.table(name).schema.json()}".encode()).hexdigest()[:32]
 
@@ -284,19 +285,14 @@ def _narrowed(frame: DataFrame, time: str, window: Window) -> DataFrame:
 
 
 def _in_partitions(engine: Engine, files: list[File], condition: str) -> list[File]:
-    """The files that can pass `condition`, if it speaks of their partitions alone."""
-    keys = tuple(files[0].partition)
-    if not keys or any(tuple(file.partition) != keys for file in files):
-        return files
-    distinct = sorted({tuple(file.partition.values()) for file in files})
-    table = engine.spark.createDataFrame(distinct, ", ".join(f"`{key}` string" for key in keys))
-    try:
-        passed = {tuple(row) for row in table.filter(condition).collect()}
-    except AnalysisException:
-        return files
-    if not passed:
-        raise InputError(f"No partition of the input passes --where {condition}.")
-    return [file for file in files if tuple(file.partition.values()) in passed]
+    partitions = [file.partition for file in files]
+    failing = failing_partitions(
+        engine, partitions, condition, dict.fromkeys(partitions[0], "string")
+    )
+    left_out = {tuple(partition.items()) for partition in failing}
+    if passing := [file for file in files if tuple(file.partition.items()) not in left_out]:
+        return passing
+    raise InputError(f"No partition of the input passes --where {condition}.")
 
 
 def _as_columns(

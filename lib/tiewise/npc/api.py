@@ -8,7 +8,7 @@ import pandas as pd
 from pyspark.sql import DataFrame
 
 from tiewise.engine.rows import Rows
-from tiewise.events.api import as_events
+from tiewise.events.api import frame_events
 from tiewise.events.settings import ReadSettings
 from tiewise.npc.settings import PersistenceSettings, period_rule
 from tiewise.npc.study import study
@@ -38,25 +38,29 @@ def persistence(
     periods: Any = None,
     *,
     attributes: Any = None,
+    exclude: Any = None,
     work_dir: str | os.PathLike[str] | None = None,
     **settings: Any,
 ) -> Persistence:
     """Measure whether people return to the same partners more than chance would have it.
 
     `periods` is "day", "week", "month", "auto", a span such as "7d", or a table of start, end and
-    perhaps a label. `attributes` is a table of an id and categories. A table is a path, a catalog
-    name, a DataFrame or a list of rows. Other keywords are the options of `tiewise persistence`.
+    perhaps a label. `attributes` is a table of an id and categories, and `exclude` one of ids. A
+    table is a path, a catalog name, a DataFrame or a list of rows. Other keywords are the options
+    of `tiewise persistence`.
     """
     own, reading = split_settings(settings, PersistenceSettings, ReadSettings)
     period_rule(periods)
-    found = study(as_events(events, work_dir, **reading), periods, attributes, own)
+    with frame_events(events, work_dir, **reading) as read:
+        found = study(read, own, periods, attributes, exclude)
     try:
         tables: dict[str, Any] = {
             name: table.materialise() if isinstance(table, Rows) else table.to_pandas()
             for name, table in found.tables.items()
         }
     finally:
-        found.blocks.release()
+        for blocks in found.held:
+            blocks.release()
     return Persistence(
         periods=tables.pop("periods"),
         persistence=tables.pop("persistence"),

@@ -51,7 +51,11 @@ def choose_periods(events: Events, source: Any) -> Periods:
         starts, ends = table["start"].to_numpy(), table["end"].to_numpy()
         observation = Observation(events.start, events.end, events.timezone, events.dated)
         return listed_periods(starts, ends, table["label"].to_pylist(), observation)
-    observation = Observation(events.start, _end_of(events), events.timezone, events.dated)
+    # The last contact's snapshots are inside the observation.
+    after = events.last_snapshot + max(round((events.resolution or 0) * MICROS), 1)
+    end = after if events.outcome.plan.window.end is None else events.end
+    covered = events.outcome.timeline.first, min(after, end)
+    observation = Observation(events.start, end, events.timezone, events.dated, covered)
     if isinstance(rule, Span):
         return span_periods(rule, observation)
     if rule == "auto":
@@ -77,20 +81,6 @@ def load_attributes(events: Events, source: Any) -> Attributes:
     matched = int(np.any([match.found for match in matches], axis=0).sum())
     require_match("--attributes", matched, len(keys), max(match.people for match in matches))
     return Attributes(keys, table.remove_column(0).to_pandas())
-
-
-def _end_of(events: Events) -> int:
-    """The first instant after the observation. The last contact's snapshots are inside it."""
-    if events.outcome.plan.window.end is not None:
-        return events.end
-    if events.resolution is None:
-        return events.end + 1
-
-    def last_end(_: int, histories: Histories) -> Iterator[Addressed]:
-        ends = histories.time + np.rint(histories.duration * MICROS).astype(np.int64)
-        yield DRIVER, int(ends.max())
-
-    return max(events.blocks.each(Histories, last_end).collect(int))
 
 
 def _activity(events: Events, origin: int, end: int) -> Floats:

@@ -30,6 +30,7 @@ from tiewise.npc.weights import active_people, period_edges
 
 _TIES_PER_BUCKET = 20_000_000
 _ROWS_PER_BUCKET = 1_000_000
+_TALLIES_PER_BUCKET = 8
 _EDGE_DRAWS_PER_TASK = 1_000_000
 _TASK_BYTES_PER_EDGE, _TASK_BYTES_PER_ROW = 80, 100
 _SHARE_OF_MEMORY = 0.7
@@ -84,7 +85,7 @@ def measure(events: Events, periods: Periods, settings: PersistenceSettings) -> 
     try:
         nobody = np.zeros(len(periods.starts), np.int64)
         census = next(iter(graphs.notes(Census)), Census(nobody, nobody, 0, 0))
-        buckets = _count_buckets(census, _ROWS_PER_BUCKET)
+        buckets = _count_buckets(census, _rows_per_bucket(events.engine, settings))
         tasks = _count_tasks(events.engine, census, settings)
         copies = graphs.each(Graphs, lambda _, whole: ((task, whole) for task in range(tasks)))
         tallies = copies.group(tasks, partial(_draw, settings, tasks, buckets))
@@ -120,7 +121,8 @@ def _build_graphs(events: Events, periods: Periods, settings: PersistenceSetting
                 f"These periods hold {count:,} edges together, and the limit is {MAX_EDGES:,}. "
                 "Give fewer --periods, or narrow the input with --start, --end or --where."
             )
-        observe = partial(_observe, settings, len(periods.starts), _ROWS_PER_BUCKET)
+        rows_per_bucket = _rows_per_bucket(events.engine, settings)
+        observe = partial(_observe, settings, len(periods.starts), rows_per_bucket)
         return edges.group(buckets, observe).keep()
     finally:
         edges.release()
@@ -207,6 +209,11 @@ def _conclude(settings: PersistenceSettings, bucket: int, inbox: Inbox) -> Itera
 
 def _rows_by_bucket(graphs: Graphs, egonets: Egonets, buckets: int) -> Iterator[tuple[int, Ints]]:
     return split_rows(key_buckets(graphs.people, buckets)[egonets.person[egonets.first]], buckets)
+
+
+def _rows_per_bucket(engine: Engine, settings: PersistenceSettings) -> int:
+    """A bucket receives a tally of its rows from every task, so more tasks mean fewer rows."""
+    return _ROWS_PER_BUCKET // math.ceil((settings.tasks or engine.cores) / _TALLIES_PER_BUCKET)
 
 
 def _count_buckets(census: Census, rows_per_bucket: int) -> int:

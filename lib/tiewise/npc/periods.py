@@ -29,6 +29,8 @@ class Observation(NamedTuple):
     end: int
     timezone: str
     dated: bool
+    covered: tuple[int, int] | None = None
+    """Where the events begin and end, if that may be well inside the observation."""
 
     def label(self, moment: int, pattern: str = "%Y-%m-%d %H:%M") -> str:
         local = local_datetime(moment, self.timezone)
@@ -120,7 +122,7 @@ def _midnight(day: date, timezone: str) -> int:
 
 
 def _covered(bounds: Ints, observation: Observation) -> Bools:
-    observed = np.diff(bounds.clip(observation.start, observation.end))
+    observed = np.diff(bounds.clip(*(observation.covered or (observation.start, observation.end))))
     return observed / np.diff(bounds) >= LEAST_COVERAGE
 
 

@@ -7,6 +7,7 @@ from typing import Literal
 from pydantic import Field
 
 from tiewise.errors import InputError
+from tiewise.events.settings import ServiceNumbers
 from tiewise.settings import Seeded, Span
 
 MAX_PERIODS = 10_000
@@ -21,7 +22,7 @@ PERIOD_FORMS = (
 )
 
 
-class PersistenceSettings(Seeded):
+class PersistenceSettings(ServiceNumbers, Seeded):
     """Persistence"""
 
     periods: str | None = None

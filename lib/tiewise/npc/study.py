@@ -12,6 +12,7 @@ from tiewise.engine.parcels import concatenate, take
 from tiewise.engine.rows import Rows
 from tiewise.errors import InputError
 from tiewise.events.dataset import Events
+from tiewise.events.service_numbers import without_service_numbers
 from tiewise.npc import columns, tables
 from tiewise.npc.columns import SIMILARITIES
 from tiewise.npc.egos import Alphas, describe_egos
@@ -28,16 +29,23 @@ from tiewise.settings import MICROS, Span
 @dataclass(frozen=True)
 class Study:
     tables: dict[str, pa.Table | Rows]
-    """The `Rows` among them are made from `blocks`, which the caller releases."""
-    blocks: Kept
+    held: tuple[Kept, ...]
+    """To release once the `Rows` among the tables are written."""
+    events: Events
+    """The events that remained after service numbers were removed."""
     facts: dict[str, Any]
     lines: list[str]
 
 
 def study(
-    events: Events, period_source: Any, attribute_source: Any, settings: PersistenceSettings
+    all_events: Events,
+    settings: PersistenceSettings,
+    period_source: Any,
+    attribute_source: Any,
+    exclude: Any,
 ) -> Study:
-    """The two sources stand for the settings `periods` and `attributes`, and may be DataFrames."""
+    """The last three stand for settings that name side tables, and may be DataFrames."""
+    events = without_service_numbers(all_events, exclude, settings.max_degree)
     periods = choose_periods(events, period_source)
     attributes = None if attribute_source is None else load_attributes(events, attribute_source)
     settings = _with_defaults(settings, events.resolution)
@@ -75,7 +83,8 @@ def study(
         dispersion = tables.dispersion_rows(found.blocks, events.ids.type, settings.trim)
         results |= {columns.DISPERSION.name: dispersion, **robustness_tables(alphas, filtered)}
     facts = gather_facts(settings, periods, census, found.active_people, found.totals, groups)
-    return Study(results, found.blocks, facts, describe_facts(facts, groups))
+    held = (found.blocks,) if events is all_events else (found.blocks, events.blocks)
+    return Study(results, held, events, facts, describe_facts(facts, groups))
 
 
 def _with_defaults(settings: PersistenceSettings, resolution: float | None) -> PersistenceSettings:

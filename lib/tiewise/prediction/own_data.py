@@ -16,9 +16,11 @@ _WORDS = {"true": 1.0, "yes": 1.0, "false": 0.0, "no": 0.0}
 _UNKNOWN = ["", "na", "n/a", "nan", "null", "none"]
 
 
-def with_features(engine: Engine, ties: DataFrame, source: Any) -> tuple[DataFrame, list[str]]:
+def with_features(
+    engine: Engine, ties: DataFrame, source: Any, encoding: str = "utf-8"
+) -> tuple[DataFrame, list[str]]:
     """The ties with the source's columns, null where it lacks the pair, and their names."""
-    pairs = _read(engine, ties, source, "--features")
+    pairs = _read(engine, ties, source, "--features", encoding)
     names = pairs.columns[2:]
     if not names:
         raise InputError("--features needs columns of numbers after the two ids.")
@@ -34,9 +36,9 @@ def with_features(engine: Engine, ties: DataFrame, source: Any) -> tuple[DataFra
     return ties.join(distinct.toDF(*_PAIR, *names), _PAIR, "left"), names
 
 
-def with_labels(engine: Engine, ties: DataFrame, source: Any) -> DataFrame:
+def with_labels(engine: Engine, ties: DataFrame, source: Any, encoding: str = "utf-8") -> DataFrame:
     """The ties whose label is known, with it."""
-    pairs = _read(engine, ties, source, "--labels")
+    pairs = _read(engine, ties, source, "--labels", encoding)
     ties = ties.drop(LABEL)
     if len(pairs.columns) > 3:
         raise InputError(
@@ -54,9 +56,10 @@ def with_labels(engine: Engine, ties: DataFrame, source: Any) -> DataFrame:
     return ties.join(positives, _PAIR, "left").fillna(0.0, [LABEL])
 
 
-def _read(engine: Engine, ties: DataFrame, source: Any, option: str) -> DataFrame:
+def _read(engine: Engine, ties: DataFrame, source: Any, option: str, encoding: str) -> DataFrame:
     """The source's rows, with the smaller id first as in the tie table."""
-    pairs = read_pairs(engine, source, to_arrow_type(ties.schema["node_a"].dataType), option)
+    id_type = to_arrow_type(ties.schema["node_a"].dataType)
+    pairs = read_pairs(engine, source, id_type, option, encoding)
     listed = _people(pairs).withColumn("listed", sql.lit(1))
     known = _people(ties).withColumn("known", sql.lit(1))
     people = listed.join(known, "id", "full")

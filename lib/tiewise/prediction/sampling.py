@@ -65,12 +65,13 @@ def draw_sample(
     own: list[str] = []
     with engine.progress.stage("Drawing the sample"), explained():
         if features is not None:
-            ties, own = with_features(engine, ties, features)
+            ties, own = with_features(engine, ties, features, settings.encoding)
         if labels is None:
             return _draw(engine, ties, settings, _targets(ties, settings.target), own)
         if settings.target:
             raise InputError("--labels and --target each say what to predict. Give one of them.")
-        return _draw(engine, with_labels(engine, ties, labels), settings, [LABEL], own)
+        labelled = with_labels(engine, ties, labels, settings.encoding)
+        return _draw(engine, labelled, settings, [LABEL], own)
 
 
 def _targets(ties: DataFrame, chosen: str | None) -> list[str]:

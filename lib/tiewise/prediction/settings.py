@@ -4,13 +4,13 @@ from typing import Literal, Self, get_args
 
 from pydantic import Field, model_validator
 
-from tiewise.settings import CommaList, Seeded
+from tiewise.settings import CommaList, Encoded, Seeded
 
 Classifier = Literal["logistic", "forest", "qda", "adaboost"]
 Scenario = Literal["single", "pair", "full"]
 
 
-class LearningSettings(Seeded):
+class LearningSettings(Encoded, Seeded):
     """Learning"""
 
     sample: int = Field(500_000, ge=1, le=5_000_000)

@@ -81,6 +81,9 @@ def _reading(manifest: Manifest) -> str:
         settings["deduplicate"] and "Duplicate rows were dropped.",
         settings["max_recipients"]
         and f"Mailings to more than {settings['max_recipients']:,} recipients were dropped.",
+        settings["exclude"] and "Listed service numbers were removed.",
+        settings["max_degree"]
+        and f"People with more than {count(settings['max_degree'], 'tie')} were removed.",
     )
 
 
@@ -90,9 +93,6 @@ def _ties(manifest: Manifest) -> str:
     windows = count(facts["windows"] - len(facts["outage_windows"]), "window")
     return sentences(
         _reading(manifest),
-        settings["exclude"] and "Listed service numbers were removed.",
-        settings["max_degree"]
-        and f"People with more than {count(settings['max_degree'], 'tie')} were removed.",
         f"For each of {count(facts['focal_ties'], 'tie')}"
         + " between two subscribers" * facts["has_subscribers"]
         + " we computed the temporal features of Ureña-Carrion et al. [1], with a burst gap of "

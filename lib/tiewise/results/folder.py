@@ -21,7 +21,7 @@ from tiewise.progress import Progress
 from tiewise.results.lock import held
 from tiewise.results.manifest import FORMAT_VERSION, Manifest, Summary, identify
 from tiewise.results.staging import SHARED_TABLES, Staging, output_path
-from tiewise.results.storage import LocalStorage, open_storage
+from tiewise.results.storage import LocalStorage, literal, open_storage
 from tiewise.settings import Settings, flag
 
 if TYPE_CHECKING:
@@ -84,7 +84,7 @@ class ResultsFolder:
         return self.frame(job, name).select(columns or "*").toPandas()
 
     def frame(self, job: str, name: str) -> "DataFrame":
-        return self.engine().spark.read.parquet(self.locate(job, name))
+        return self.engine().spark.read.parquet(*literal([self.locate(job, name)]))
 
     @contextmanager
     def writing(self) -> Iterator[None]:
@@ -105,15 +105,15 @@ class ResultsFolder:
         *,
         outputs: Sequence[str],
         settings: Sequence[Settings] = (),
-        fingerprint: str | None = "",
+        fingerprint: str = "",
         sources: Sequence[str] = (),
         overwrite: bool = False,
     ) -> Manifest:
         """Run `build` and publish its results, unless they are here already. Needs `writing`.
 
         `outputs` names all the tables and files that the job may write. `settings` are those
-        that affect its results, `fingerprint` covers the files that it reads (None if they
-        cannot be covered), and `sources` are the jobs whose results it reads.
+        that affect its results, `fingerprint` covers the files that it reads, and `sources` are
+        the jobs whose results it reads.
         """
         recorded = {k: v for part in settings for k, v in part.model_dump(mode="json").items()}
         derived_from = {source: self.require(source).identity for source in sources}
@@ -122,8 +122,8 @@ class ResultsFolder:
             if earlier.identity == identity:
                 self._progress.say([f"{job}: up to date in {self.location}", *earlier.summary])
                 return earlier
-            repeated = fingerprint is None and earlier.settings == recorded
-            if not overwrite and not (repeated and earlier.input_fingerprint is None):
+            repeated = earlier.input_fingerprint == fingerprint and earlier.settings == recorded
+            if not overwrite and not repeated:
                 raise InputError(self._refusal(earlier, recorded))
         paths = [output_path(job, name) for name in outputs]
         self._check_ownership(job, paths)

@@ -9,6 +9,7 @@ from typing import Any, Literal, NamedTuple
 from pydantic import BaseModel
 
 FORMAT_VERSION = 1
+_UNVERIFIED = "unverified-"
 
 
 class Summary(NamedTuple):
@@ -34,7 +35,7 @@ class Manifest(BaseModel):
     spark_version: str | None
     finished: str
     settings: dict[str, Any]
-    input_fingerprint: str | None
+    input_fingerprint: str
     accounting: dict[str, int] | None
     stage_seconds: dict[str, float]
     summary: list[str]
@@ -43,13 +44,20 @@ class Manifest(BaseModel):
     """Each file or folder that the job wrote, with its files."""
 
 
-def combine_fingerprints(parts: Sequence[str | None]) -> str | None:
-    """One fingerprint for several inputs, or None if any has none."""
-    return None if None in parts else _digest(parts)
+def unverified(name: object) -> str:
+    """The fingerprint of input, such as a view, that has a name but can change unseen."""
+    return _UNVERIFIED + _digest(name)
 
 
-def identify(settings: dict[str, Any], fingerprint: str | None, sources: dict[str, str]) -> str:
-    return uuid.uuid4().hex if fingerprint is None else _digest([settings, fingerprint, sources])
+def combine_fingerprints(parts: Sequence[str]) -> str:
+    is_verified = not any(part.startswith(_UNVERIFIED) for part in parts)
+    return _digest(parts) if is_verified else unverified(parts)
+
+
+def identify(settings: dict[str, Any], fingerprint: str, sources: dict[str, str]) -> str:
+    if fingerprint.startswith(_UNVERIFIED):
+        return uuid.uuid4().hex
+    return _digest([settings, fingerprint, sources])
 
 
 def _digest(value: object) -> str:

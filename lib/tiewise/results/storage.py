@@ -1,7 +1,8 @@
 """The few file operations that a results folder needs, relative to its root."""
 
+import re
 import shutil
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
 from urllib.parse import urlparse
@@ -68,6 +69,11 @@ class LocalStorage:
             shutil.rmtree(path, ignore_errors=True)
         else:
             path.unlink(missing_ok=True)
+
+
+def literal(paths: Iterable[str]) -> list[str]:
+    """Spark's readers take every path as a glob."""
+    return [re.sub(r"([\\*?\[\]{}])", r"\\\1", path) for path in paths]
 
 
 def local_path(location: str) -> Path | None:

@@ -5,8 +5,9 @@ from typing import Any
 
 from pyspark.sql import DataFrame, SparkSession
 
+from tiewise.engine.core import Engine
 from tiewise.errors import InputError
-from tiewise.events.api import as_events
+from tiewise.events.api import frame_events
 from tiewise.events.settings import ReadSettings
 from tiewise.results.folder import ResultsFolder
 from tiewise.settings import split_settings
@@ -32,14 +33,15 @@ def ties(
     results folder or another tie table. Other keywords are the options of `tiewise ties`.
     """
     own, reading = split_settings(settings, TieSettings, ReadSettings)
-    read = as_events(events, work_dir, spark, **reading)
-    groups = None
-    if isinstance(weekly_groups_from, str | os.PathLike):
-        folder = ResultsFolder(os.fspath(weekly_groups_from), lambda: read.engine)
-        groups = Provenance.stored(folder).weekly_groups
-    elif weekly_groups_from is not None:
-        if (provenance := Provenance.of(weekly_groups_from)) is None:
-            raise InputError("weekly_groups_from is not a table that tiewise.ties made.")
-        groups = provenance.weekly_groups
-    table = tie_table(read, own, subscribers, exclude, groups)
-    return table.rows.materialise(*table.held)
+    with frame_events(events, work_dir, spark, **reading) as read:
+        groups = None if weekly_groups_from is None else _groups_of(weekly_groups_from, read.engine)
+        table = tie_table(read, own, subscribers, exclude, groups)
+        return table.rows.materialise(*table.held)
+
+
+def _groups_of(source: str | os.PathLike[str] | DataFrame, engine: Engine) -> tuple[int, ...]:
+    if isinstance(source, str | os.PathLike):
+        return Provenance.stored(ResultsFolder(os.fspath(source), lambda: engine)).weekly_groups
+    if (provenance := Provenance.of(source)) is None:
+        raise InputError("weekly_groups_from is not a table that tiewise.ties made.")
+    return provenance.weekly_groups

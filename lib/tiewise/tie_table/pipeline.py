@@ -11,6 +11,7 @@ from tiewise.engine.rows import Rows
 from tiewise.errors import InputError
 from tiewise.events.dataset import Events
 from tiewise.events.histories import Histories, People
+from tiewise.events.service_numbers import without_service_numbers
 from tiewise.events.side_tables import read_people
 from tiewise.results.columns import schema_of
 from tiewise.settings import MICROS
@@ -27,7 +28,6 @@ from tiewise.tie_table.draw import (
 )
 from tiewise.tie_table.provenance import METADATA_KEY, Provenance
 from tiewise.tie_table.sample import Sample
-from tiewise.tie_table.service_numbers import without_hubs, without_listed
 from tiewise.tie_table.settings import TieSettings
 from tiewise.tie_table.surroundings import Surroundings, Tally, measure_surroundings
 from tiewise.tie_table.windows import Windows
@@ -54,8 +54,13 @@ def tie_table(
     weekly_groups: tuple[int, ...] | None = None,
 ) -> TieTable:
     """`subscribers` and `exclude` are side tables. Given `weekly_groups` are not learned anew."""
+    if all_events.lost_served and subscribers is None:
+        raise InputError(
+            "This DataFrame has events that `read_events` did not return with it, so who the "
+            "operator serves is unknown. Give subscribers=, or read all the files in one call."
+        )
     stage = all_events.engine.progress.stage
-    events = _without_service_numbers(all_events, exclude, settings.max_degree)
+    events = without_service_numbers(all_events, exclude, settings.max_degree)
     windows = Windows.within(events.start, events.end, settings.window.micros, settings.step.micros)
     served = events.blocks.only(People) if events.has_served else None
     members = served if subscribers is None else read_people(events, subscribers, "--subscribers")
@@ -131,17 +136,6 @@ def tie_table(
             "shorter_than_a_window": events.end - events.start < settings.window.micros,
         },
     )
-
-
-def _without_service_numbers(events: Events, exclude: Any, max_degree: int | None) -> Events:
-    if exclude is None and max_degree is None:
-        return events
-    with events.engine.progress.stage("Removing service numbers"):
-        unlisted = events if exclude is None else without_listed(events, exclude)
-        remaining = unlisted if max_degree is None else without_hubs(unlisted, max_degree)
-        if unlisted is not events and unlisted is not remaining:
-            unlisted.blocks.release()
-    return remaining
 
 
 def _schema(id_type: pa.DataType, settings: TieSettings, provenance: Provenance) -> pa.Schema:

@@ -2,18 +2,15 @@
 
 from pydantic import Field, field_validator
 
+from tiewise.events.settings import ServiceNumbers
 from tiewise.settings import CommaList, Seeded, Span
 
 
-class TieSettings(Seeded):
+class TieSettings(ServiceNumbers, Seeded):
     """Ties"""
 
     subscribers: str | None = None
     """A list of ids. Only ties between two of them get a row; all events still count."""
-    exclude: str | None = None
-    """A list of ids, such as service numbers, to remove from the graph first."""
-    max_degree: int | None = Field(None, ge=1)
-    """Remove everyone with more ties than this from the graph first."""
     burst_gap: Span = Span.parse("26h")
     """The longest gap inside a train of events."""
     burst_gaps: CommaList[Span] = Field((), max_length=32)

@@ -83,6 +83,8 @@ def examples(results: Results) -> Part:
     observed = results.jobs["ties"].facts["provenance"]
     days = (observed["end"] - observed["start"]) / DAY
     edges = np.linspace(0, max(days, 0.01), int(np.clip(days * 100, 1, 60)) + 1)
+    # Without Arrow, Spark hands over lists.
+    ties = ties.assign(times=ties["times"].map(np.asarray))
     tallest = max(np.histogram(times.clip(0, edges[-1]), edges)[0].max() for times in ties["times"])
     drawn = [
         Plot(

@@ -23,7 +23,19 @@ class _Degrees(NamedTuple):
     degrees: Ints
 
 
-def without_listed(events: Events, exclude: Any) -> Events:
+def without_service_numbers(events: Events, exclude: Any, max_degree: int | None) -> Events:
+    """The same object if nobody is removed. Otherwise the caller releases the new blocks."""
+    if exclude is None and max_degree is None:
+        return events
+    with events.engine.progress.stage("Removing service numbers"):
+        unlisted = events if exclude is None else _without_listed(events, exclude)
+        remaining = unlisted if max_degree is None else _without_hubs(unlisted, max_degree)
+        if unlisted is not events and unlisted is not remaining:
+            unlisted.blocks.release()
+    return remaining
+
+
+def _without_listed(events: Events, exclude: Any) -> Events:
     listed = read_people(events, exclude, "--exclude")
     remaining = events.without(_gather(listed, "--exclude"), "excluded")
     if remaining.tie_count == events.tie_count:
@@ -34,7 +46,7 @@ def without_listed(events: Events, exclude: Any) -> Events:
     return remaining
 
 
-def without_hubs(events: Events, max_degree: int) -> Events:
+def _without_hubs(events: Events, max_degree: int) -> Events:
     buckets = events.engine.buckets_for(2 * events.tie_count, 8_000_000)
 
     def count(_: int, ties: Histories) -> Iterator[Addressed]:
