@@ -15,7 +15,8 @@ CHECKED_TIES = 2000
 
 def paper_scale() -> None:
     people = round(82_500_000 * FRACTION)
-    operator = city(people, market_share=0.079, mean_degree=88, events_per_tie=2, hub_reach=0.01)
+    # Subscribers are drawn at random, so it takes more than the paper's 6.5M to get its focal ties.
+    operator = city(people, market_share=0.094, mean_degree=86, events_per_tie=2, hub_reach=0.01)
     generating = sum(json.loads((operator / "generate.json").read_text())["stage_seconds"].values())
     row(f"generate: {rows_in(operator / 'events'):,} events", f"{generating:.0f} s", "", "")
 

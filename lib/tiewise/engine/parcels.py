@@ -15,7 +15,9 @@ from typing import Any, BinaryIO, NamedTuple, TypeVar
 import numpy as np
 import pyarrow as pa
 
-from tiewise.kernels.arrays import Ints, split_rows
+from tiewise.kernels.arrays import Array, Ints, split_rows
+from tiewise.kernels.jit import kernel
+from tiewise.settings import MICROS
 
 DRIVER = -1
 """The address of a note: a small block that passes every later stage and ends on the driver."""
@@ -122,21 +124,43 @@ def _size(block: Any) -> int:
 
 
 class _Packer(pickle.Pickler):
-    """Stores 64-bit arrays in 32 bits where nothing is lost, which most ids and durations allow."""
+    """Stores 64-bit arrays in 32 bits where nothing is lost.
+
+    Most ids and durations allow it, and so do times in whole seconds.
+    """
 
     def reducer_override(self, value: Any) -> Any:
         if type(value) is not np.ndarray or value.size < 1024:
             return NotImplemented
         if value.dtype == np.int64:
             lowest = int(value.min())
-            if int(value.max()) - lowest < 2**32:
-                narrow = np.subtract(
-                    value, lowest, out=np.empty(value.shape, "u4"), casting="unsafe"
-                )
+            span = int(value.max()) - lowest
+            if span < 2**32:
+                narrow = np.empty(value.shape, np.uint32)
+                np.subtract(value, lowest, out=narrow, casting="unsafe")
                 return np.add, (narrow, np.int64(lowest))
+            if span < 2**32 * MICROS and (seconds := _whole_seconds(value.ravel(), lowest)).size:
+                return _from_seconds, (seconds.reshape(value.shape), lowest)
         elif value.dtype == np.float64:
             with np.errstate(over="ignore"):
                 single = value.astype(np.float32)
             if ((single == value) | np.isnan(single)).all():
                 return np.asarray, (single, np.float64)
         return NotImplemented
+
+
+@kernel
+def _whole_seconds(times: Ints, first: int) -> Array:
+    """The seconds since `first`, or nothing if any time has a fraction."""
+    seconds = np.empty(len(times), np.uint32)
+    for i in range(len(times)):
+        seconds[i] = (times[i] - first) // MICROS
+        if first + seconds[i] * MICROS != times[i]:
+            return seconds[:0]
+    return seconds
+
+
+def _from_seconds(seconds: Array, first: int) -> Ints:
+    times: Ints = seconds * np.int64(MICROS)
+    times += first
+    return times
