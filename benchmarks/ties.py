@@ -1,6 +1,7 @@
 """The tie table against its peers, on several shapes of graph. Each run starts its own Spark."""
 
 import math
+import os
 from pathlib import Path
 
 import duckdb
@@ -72,7 +73,7 @@ def shapes() -> None:
 
 
 def variations() -> None:
-    """The same events with other ids, buckets and cores, and a tenth as many."""
+    """The same events with other ids, buckets and cores, and an operator's share of as many."""
     usual = city(PEOPLE_FOR_20M)
     base = ties(usual / "events")
     operator = city(1_150_000, market_share=0.2)
@@ -94,6 +95,8 @@ def growth() -> None:
         run = ties(events)
         memory = f"driver {run.driver_mib} MiB, largest task {run.task_mib} MiB"
         row(f"Growth: {rows_in(events) / 1e6:.0f}M events", run, memory, "")
+    alone = ties(events, cores=1)
+    row("The larger, on two cores", run, f"One: {alone}", f"{alone.seconds / run.seconds:.2f}x")
 
 
 def extremes() -> None:
@@ -143,9 +146,11 @@ def static_overlap() -> None:
 
 
 def small_input() -> None:
-    """About the size of the Copenhagen calls. The best of three, as start-up varies."""
+    """The Copenhagen calls, or about as many. The best of three, as start-up varies."""
     calls = fresh("small") / "calls.csv"
     pq.read_table(city(75) / "events").to_pandas().to_csv(calls, index=False)
+    if "TIEWISE_TEST_DATA" in os.environ:
+        calls = Path(os.environ["TIEWISE_TEST_DATA"], "data/copenhagen/calls.csv")
     pairs = [
         (ties(calls), python(PEERS / "on_spark.py", "empty", "", fresh("peer") / "out"))
         for _ in range(3)

@@ -48,7 +48,7 @@ def columns_page() -> Iterator[str]:
 
 def _describe(table: Table) -> Iterator[str]:
     has_symbols = table is _TIES
-    yield f"\n### `{table.name}/`\n\n{table.meaning}\n"
+    yield f"\n### `{table.name}/`\n\n{_sentence(table.meaning)}\n"
     if has_symbols:
         yield (
             "There is a `week_NN` for each weekly group, and a column like `bursts_1h` for each of "
@@ -59,7 +59,7 @@ def _describe(table: Table) -> Iterator[str]:
     yield _row(*["---"] * len(heads))
     for column in table.columns:
         symbol = (column.symbol or "+") if isinstance(column, Feature) else ""
-        cells = f"`{column.type}`", column.meaning, column.null_when
+        cells = f"`{column.type}`", _sentence(column.meaning), column.null_when
         yield _row(f"`{column.name}`", *[symbol] * has_symbols, *cells)
 
 
@@ -92,6 +92,10 @@ def options_page() -> Iterator[str]:
             if section == title:
                 takers = "all" if len(commands) == len(COMMANDS) else ", ".join(commands)
                 yield _row(f"`{name}`", default, meaning, takers)
+
+
+def _sentence(text: str) -> str:
+    return text[0].upper() + text[1:].removesuffix(".") + "."
 
 
 def _row(*cells: str) -> str:

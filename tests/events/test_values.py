@@ -56,6 +56,8 @@ def test_unix_units(tmp_path, digits):
     ("written", "settings", "expected"),
     [
         (["1149120480.25", "1149120481,5"], {}, [1149120480.25, 1149120481.5]),
+        (["1.149.120.480", "1.149.120.481"], {}, [1149120480, 1149120481]),
+        (["1,149,120,480,500", "1,149,120,481,000"], {}, [1149120480.5, 1149120481]),
         (["13.06.2019", "1.7.2019"], {}, ["2019-06-13", "2019-07-01"]),
         (["20190613", "20190701"], {}, ["2019-06-13", "2019-07-01"]),
         (["20190613", "20190701"], {"time_unit": "s"}, [20190613, 20190701]),
@@ -213,6 +215,12 @@ def test_decimal_option(tmp_path):
 def test_parquet_durations(tmp_path):
     lengths = pa.array([timedelta(minutes=2), None], pa.duration("ms"))
     assert [e[3] for e in Read(parquet(tmp_path, duration=lengths)).events] == [120, None]
+
+
+def test_a_spreadsheets_error_is_neither_a_comment_nor_a_person(tmp_path):
+    text = "t,i,j\n#VALUE!,a,b\n10,a,#N/A\n20,#tag,b\n# a comment\n30,a,b\n"
+    read = Read(save(tmp_path, text), max_rejected=0.5)
+    assert read.accounting == {"rows_read": 4, "events": 2, "empty_ids": 1, "rejected": 1}
 
 
 def test_text_ids_are_kept_exactly(tmp_path):

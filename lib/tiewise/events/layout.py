@@ -14,7 +14,7 @@ from tiewise.events.files import PARQUET_MAGIC, File, decompressed, naming
 from tiewise.events.lines import Dialect, chunks, json_object, split_delimited, split_lines
 from tiewise.events.roles import assign, expressions, header_score, usual_role
 from tiewise.events.settings import SKIP, ReadSettings
-from tiewise.events.values import NUMBER
+from tiewise.events.values import NUMBER, SPREADSHEET_ERRORS
 
 SEPARATORS = "\t;|, "
 _LINES_JUDGED = 100
@@ -70,7 +70,8 @@ class Head:
                 separator = separator or line.strip('"')[-1]
             elif line.strip(SEPARATORS + '"'):
                 self.lines[number] = line
-                if not line.lstrip(" ").startswith(self.marks):
+                is_marked = line.lstrip(" ").startswith(self.marks)
+                if not is_marked or line.startswith(SPREADSHEET_ERRORS):
                     self.body.append(number)
             if len(self.body) == _LINES_JUDGED:
                 break

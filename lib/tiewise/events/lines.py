@@ -13,7 +13,7 @@ from pyarrow import csv
 from pyarrow import json as arrow_json
 
 from tiewise.errors import InputError
-from tiewise.events.values import matches, simplified
+from tiewise.events.values import SPREADSHEET_ERRORS, matches, simplified
 from tiewise.kernels.arrays import Array, Bools, Ints
 
 MAX_LINE = 1 << 20
@@ -91,7 +91,8 @@ def find_filler(lines: pa.Array, separator: str, comment: str) -> tuple[Bools, B
         text = lines.take(suspects)
         blank[suspects] = matches(text, rf'^(?:[\s\x1a{re.escape(separator)}]|"")*$')
         if comment:
-            commented[suspects] = matches(text, f"^ *[{re.escape(comment)}]")
+            is_error = matches(text, f"^(?:{'|'.join(map(re.escape, SPREADSHEET_ERRORS))})")
+            commented[suspects] = matches(text, f"^ *[{re.escape(comment)}]") & ~is_error
     return blank, commented
 
 

@@ -11,6 +11,8 @@ from tiewise.kernels.arrays import Array, Bools, Floats
 UNIT_SECONDS = {"ns": 1e-9, "us": 1e-6, "ms": 1e-3, "s": 1, "min": 60, "h": 3600, "d": 86_400}
 NO_VALUE = ("", "na", "n/a", "nan", "null", "none", "<na>", "\\n")
 NUMBER = r"^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d{1,3})?$"
+SPREADSHEET_ERRORS = ("#N/A", "#VALUE!", "#REF!", "#DIV/0!", "#NAME?", "#NUM!", "#NULL!")
+"""What a failed formula leaves in a cell. It is nobody's id, and it starts no comment."""
 
 OUTGOING, INCOMING, UNSTATED, UNKNOWN = 2, 4, 0, 1
 """What a direction says. The first two are also bits of an event's flags."""
@@ -20,6 +22,7 @@ DIRECTION_WORDS = {
 }
 
 _CLOCK = r"^(?P<sign>-?)(?P<h>\d{1,6}):(?P<m>[0-5]?\d):(?P<s>[0-5]?\d(?:[.,]\d+)?)$"
+_MILLIONS = r"^-?[1-9]\d{0,2}(?:(?:,\d{3}){2,}|(?:\.\d{3}){2,}|(?:[ \x{a0}\x{202f}]\d{3}){2,})$"
 _EITHER_MARK = r"^-?[1-9]\d{0,2}[.,]\d{3}$"
 
 
@@ -106,6 +109,9 @@ def parse_numbers(text: pa.Array, decimal: str | None) -> Floats:
     if decimal != "," and (numbers := try_cast(text, pa.float64())) is not None:
         return floats(numbers)
     text = pc.replace_substring(text, "−", "-")
+    # A mark that comes twice is no decimal mark.
+    if (large := matches(text, _MILLIONS)).any():
+        text = pc.if_else(large, pc.replace_substring_regex(text, r"[^\d-]", ""), text)
     if decimal is None:
         text = only(text, ~(matches(text, _EITHER_MARK) & matches(text, ",")))
     else:
@@ -178,8 +184,8 @@ def parse_ids(values: pa.Array, to_text: bool) -> tuple[pa.Array, Bools | None]:
     if pa.types.is_decimal(values.type):
         text = pc.replace_substring_regex(text, r"\.0*$", "")
     lengths = pc.binary_length(text)
-    if (pc.min(lengths).as_py() or 0) <= 2:
-        text = only(text, ~flags(pc.is_in(text, pa.array(["", " ", "\\N"]))))
+    if (pc.min(lengths).as_py() or 0) <= 2 or pc.any(pc.starts_with(text, "#")).as_py():
+        text = only(text, ~flags(pc.is_in(text, pa.array(["", " ", "\\N", *SPREADSHEET_ERRORS]))))
     if to_text:
         return text, unreadable
     # Only an integer's own spelling stands for it: 007 is another id than 7.

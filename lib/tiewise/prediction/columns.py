@@ -17,7 +17,7 @@ _PREDICTOR = Column("predictor", "string", "a column of the tie table or of `--f
 
 SCORES = Table(
     "scores",
-    "one model at one cutoff, under 3-fold cross-validation",
+    "A model at one cutoff, under 3-fold cross-validation",
     (
         _TARGET,
         Column("scenario", "string", "`single`, `pair` or `full`"),
@@ -33,7 +33,7 @@ SCORES = Table(
 
 RANKING = Table(
     "ranking",
-    "one predictor on its own, best first",
+    "A predictor on its own, best first",
     (
         _TARGET,
         Column("rank", "int32", "1 is the best"),
@@ -50,7 +50,7 @@ RANKING = Table(
 
 IMPORTANCE = Table(
     "importance",
-    "one predictor's part in a full forest or AdaBoost model at one cutoff",
+    "A predictor's part in a full forest or AdaBoost model at one cutoff",
     (
         _TARGET,
         _MODEL,
@@ -62,7 +62,7 @@ IMPORTANCE = Table(
 
 STRATIFIED = Table(
     "stratified",
-    "ties with similar contacts and a similar rank in one predictor",
+    "Ties with similar contacts and a similar rank in one predictor",
     (
         _TARGET,
         _PREDICTOR,
@@ -82,7 +82,7 @@ PREDICT_TABLES = (RANKING, SCORES, IMPORTANCE, STRATIFIED)
 
 STRENGTH = Table(
     "strength",
-    "one tie",
+    "A tie",
     (
         Column("node_a", "id", "as in the tie table"),
         Column("node_b", "id", "as in the tie table"),
