@@ -15,8 +15,8 @@ from tiewise.results.folder import ResultsFolder
 plots = {plot.name: plot for plot in Outline.of(Results(ResultsFolder(sys.argv[1]))).plots}
 heading = {"x": 0.01, "ha": "left", "size": 13}
 with styled():
-    figure = ReportFigure((10.6, 3.6), layout="constrained")
-    strength, persistence = figure.subfigures(1, 2, width_ratios=[1.8, 1], wspace=0.04)
+    figure = ReportFigure((12.8, 3.9), layout="constrained")
+    strength, persistence = figure.subfigures(1, 2, width_ratios=[2.1, 1], wspace=0.04)
     strength.suptitle("About as many contacts, but not the same kind of tie", **heading)
     for panel, kind in zip(strength.subfigures(1, 2), ("weak", "strong"), strict=True):
         plots[f"example-{kind}-tie"].draw(panel)

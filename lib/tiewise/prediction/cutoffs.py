@@ -34,8 +34,9 @@ class Cutoffs:
         cls, target: str, values: Floats, folds: Ints, step: int, floor: float = 0.0
     ) -> "Cutoffs":
         """`floor` itself, then every `step`-th percentile of the values above it."""
-        percentiles = list(range(0, 100, step))
         above = values[values > floor]
+        is_binary = len(above) > 0 and above.min() == above.max()
+        percentiles = [0] if is_binary else list(range(0, 100, step))
         candidates = np.full(len(percentiles), floor)
         if len(above):
             candidates[1:] = np.percentile(above, percentiles[1:])
