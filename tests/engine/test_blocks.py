@@ -85,6 +85,9 @@ def test_an_input_error_in_a_task_reaches_the_driver_as_itself(engine):
         [0.1, 2.0],
         [np.nan, 1e300],
         [np.nan, 3.0],
+        np.array([255] * 30 + [-1, 256, 2**31 - 1], np.int32),
+        np.array([[0] * 9 + [700], [3] * 10], np.int32),
+        np.array([1, 300], np.int32),
     ],
 )
 def test_packing_loses_nothing(pattern, tmp_path):

@@ -124,9 +124,9 @@ def _size(block: Any) -> int:
 
 
 class _Packer(pickle.Pickler):
-    """Stores 64-bit arrays in 32 bits where nothing is lost.
+    """Stores arrays in fewer bits where nothing is lost.
 
-    Most ids and durations allow it, and so do times in whole seconds.
+    Most ids and durations fit 32, as do times in whole seconds. Most counts (int32) fit 8.
     """
 
     def reducer_override(self, value: Any) -> Any:
@@ -141,6 +141,11 @@ class _Packer(pickle.Pickler):
                 return np.add, (narrow, np.int64(lowest))
             if span < 2**32 * MICROS and (seconds := _whole_seconds(value.ravel(), lowest)).size:
                 return _from_seconds, (seconds.reshape(value.shape), lowest)
+        elif value.dtype == np.int32:
+            low = value.astype(np.uint8, order="C")
+            large = np.flatnonzero(value.view(np.uint32) > 255)
+            if len(large) < value.size // 8:
+                return _from_bytes, (low, large, value.take(large))
         elif value.dtype == np.float64:
             with np.errstate(over="ignore"):
                 single = value.astype(np.float32)
@@ -158,6 +163,12 @@ def _whole_seconds(times: Ints, first: int) -> Array:
         if first + seconds[i] * MICROS != times[i]:
             return seconds[:0]
     return seconds
+
+
+def _from_bytes(low: Array, places: Ints, large: Array) -> Array:
+    counts = low.astype(np.int32)
+    counts.put(places, large)
+    return counts
 
 
 def _from_seconds(seconds: Array, first: int) -> Ints:

@@ -29,7 +29,7 @@ class Notices(NamedTuple):
 
     person: Ints
     neighbour: Ints
-    neighbour_degree: Ints
+    neighbour_degree: Array
 
 
 class _Survey(NamedTuple):
@@ -96,7 +96,8 @@ def build_adjacency(
             return
         egos, may_be_focal = gather(arcs, listed.keys if listed else None, inbox.joined(Names))
         rows = row_of_item(egos.offsets)[may_be_focal]
-        notices = Notices(egos.neighbours[may_be_focal], egos.keys[rows], egos.degrees[rows])
+        degrees = egos.degrees.astype(np.int32)
+        notices = Notices(egos.neighbours[may_be_focal], egos.keys[rows], degrees[rows])
         yield bucket, egos
         yield from scatter(notices, key_buckets(notices.person, buckets), buckets)
         yield DRIVER, _Census(len(egos.keys), len(egos.neighbours), len(rows))

@@ -18,7 +18,6 @@ from tiewise.kernels.arrays import (
     take_ragged,
 )
 from tiewise.kernels.jit import kernel
-from tiewise.tie_table.windows import window_counts
 
 
 class Arcs(NamedTuple):
@@ -40,7 +39,6 @@ class Egos(NamedTuple):
     neighbours: Ints
     masks: Array
     """For each neighbour, the windows in which that tie is active."""
-    window_degrees: Array
     hourly_counts: Array
     names: pa.Array | None
 
@@ -55,7 +53,6 @@ class Egos(NamedTuple):
             offsets,
             self.neighbours.take(arcs),
             self.masks.take(arcs, axis=0),
-            self.window_degrees.take(rows, axis=0),
             self.hourly_counts.take(rows, axis=0),
             None if self.names is None else self.names.take(rows),
         )
@@ -128,13 +125,11 @@ def gather(arcs: Arcs, members: Ints | None, names: Names | None) -> tuple[Egos,
         kept = np.flatnonzero(find(keys, members) >= 0)
         positions, offsets = take_ragged(offsets, kept)
         keys, hourly_counts, order = keys[kept], hourly_counts[kept], order.take(positions)
-    masks = arcs.masks.take(order, axis=0)
     egos = Egos(
         keys,
         offsets,
         arcs.neighbour.take(order),
-        masks,
-        window_counts(offsets, masks),
+        arcs.masks.take(order, axis=0),
         hourly_counts,
         None if names is None else names.text.take(find(keys, names.keys)),
     )

@@ -20,6 +20,8 @@ _RECORD = np.dtype(
     [(f.name, np.float64 if f.null_when else np.dtype(f.type)) for f in SEQUENCE_FEATURES],
     align=True,
 )
+_RUN = 4096
+"""So many records stay in the processor's cache while their fields are copied to columns."""
 
 
 def sequence_features(
@@ -29,19 +31,15 @@ def sequence_features(
     blank = np.zeros((), _RECORD)
     for feature in SEQUENCE_FEATURES:
         blank[feature.name] = np.nan if feature.null_when else 0
-    records = np.frombuffer(bytearray(blank.tobytes()) * len(ties.a), _RECORD)
-    events = ties.offsets, ties.time, hours, ties.duration, ties.forward
-    _describe_all(records, *events, start, end, burst_gap, directed)
-    return _columns(records)
-
-
-def _columns(records: Array) -> dict[str, Array]:
-    columns = {f.name: np.empty(len(records), _RECORD[f.name]) for f in SEQUENCE_FEATURES}
-    # In runs that fit the cache, or each column would read all the records from memory.
-    for first in range(0, len(records), 4096):
-        run = slice(first, first + 4096)
+    blanks = blank.tobytes() * min(_RUN, len(ties.a))
+    columns = {f.name: np.empty(len(ties.a), _RECORD[f.name]) for f in SEQUENCE_FEATURES}
+    events = ties.time, hours, ties.duration, ties.forward
+    for first in range(0, len(ties.a), _RUN):
+        offsets = ties.offsets[first : first + _RUN + 1]
+        records = np.frombuffer(bytearray(blanks), _RECORD, len(offsets) - 1)
+        _describe_all(records, offsets, *events, start, end, burst_gap, directed)
         for name, column in columns.items():
-            column[run] = records[name][run]
+            column[first : first + _RUN] = records[name]
     return columns
 
 

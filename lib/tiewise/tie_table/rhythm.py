@@ -4,13 +4,14 @@ import math
 
 import numpy as np
 
-from tiewise.kernels.arrays import Array, Floats, Ints
+from tiewise.kernels.arrays import Array, Floats, Ints, mix_pair
 from tiewise.kernels.jit import kernel
 
 _SERIES_FROM = 6.0
 """With this many events expected in an hour, the series is within 1% of the exact sum."""
 _NEGLIGIBLE = 1e-5
-_TABULATED = 4096
+_X_LOG_X = np.arange(1 << 15) * np.log(np.arange(1 << 15).clip(1))
+_REMEMBERED = 1 << 15
 
 
 @kernel
@@ -19,11 +20,8 @@ def daily_divergences(
 ) -> tuple[Floats, Floats]:
     """Plain and corrected Jensen-Shannon divergence, for pairs of rows of 24 hourly counts."""
     plain, corrected = np.empty(len(first_rows)), np.empty(len(first_rows))
-    x_log_x = np.zeros(_TABULATED)
-    for x in range(1, _TABULATED):
-        x_log_x[x] = x * math.log(x)
-    # Hours with one pooled count have one bias, so it is worked out once a tie.
-    bias_of, bias_tie = np.empty(_TABULATED), np.zeros(_TABULATED, np.int64)
+    # An hour's bias depends on three small counts that recur, so it is kept under their hash.
+    biases, cases = np.empty(_REMEMBERED), np.zeros(_REMEMBERED, np.uint64)
 
     for tie in range(len(first_rows)):
         few, many = first_counts[first_rows[tie]], second_counts[second_rows[tie]]
@@ -36,18 +34,16 @@ def daily_divergences(
         if n == 0:
             plain[tie] = corrected[tie] = math.nan
             continue
-        sizes = (1 / n, 1 / m, math.log(n), math.log(m))
+        scales, totals = (1 / n, 1 / m, math.log(2 * m), math.log(2 * n)), mix_pair(n, m)
         divergence = bias = 0.0
         for hour in range(24):
+            divergence += _term(few[hour], many[hour], n, m, scales)
             pooled = few[hour] + many[hour]
-            if pooled == 0:
-                continue
-            divergence += _term(few[hour], many[hour], sizes, x_log_x)
-            slot = min(pooled, _TABULATED - 1)
-            if bias_tie[slot] != tie + 1 or slot != pooled:
-                bias_of[slot] = _expected_term(pooled, n, m, sizes, x_log_x)
-                bias_tie[slot] = tie + 1 if slot == pooled else 0
-            bias += bias_of[slot]
+            case = totals + np.uint64(pooled)
+            slot = case % np.uint64(_REMEMBERED)
+            if cases[slot] != case:
+                cases[slot], biases[slot] = case, _expected_term(pooled, n, m, scales)
+            bias += biases[slot]
         # Rounded, so that equal rhythms give exactly 0 and equal cases tie when ranked.
         plain[tie] = abs(np.rint(divergence * 1e12)) / 1e12
         corrected[tie] = np.rint((divergence - bias) * 1e12) / 1e12
@@ -55,34 +51,33 @@ def daily_divergences(
 
 
 @kernel
-def _term(x: int, y: int, sizes: tuple[float, float, float, float], x_log_x: Floats) -> float:
-    """One hour's part of the divergence, with x of one person's events and y of the other's."""
-    per_n, per_m, log_n, log_m = sizes
-    p, q = x * per_n, y * per_m
-    if x == 0 or y == 0:
-        return (p + q) * math.log(2) / 2
-    if max(x, y) < _TABULATED:
-        own = x_log_x[x] * per_n - p * log_n + x_log_x[y] * per_m - q * log_m
-    else:
-        own = p * math.log(p) + q * math.log(q)
-    return float(own - (p + q) * math.log((p + q) / 2)) / 2
+def _x_log_x(x: int) -> float:
+    return _X_LOG_X[x] if x < len(_X_LOG_X) else x * math.log(x)
 
 
 @kernel
-def _expected_term(
-    pooled: int, n: int, m: int, sizes: tuple[float, float, float, float], x_log_x: Floats
-) -> float:
+def _term(x: int, y: int, n: int, m: int, scales: tuple[float, float, float, float]) -> float:
+    """One hour's part of the divergence, with x of one person's n events and y of the other's m.
+
+    The shares are put over one denominator, so that each logarithm is of a whole number.
+    """
+    per_n, per_m, log_2m, log_2n = scales
+    own = (_x_log_x(x) + x * log_2m) * per_n + (_x_log_x(y) + y * log_2n) * per_m
+    return (own - _x_log_x(x * m + y * n) * per_n * per_m) / 2
+
+
+@kernel
+def _expected_term(pooled: int, n: int, m: int, scales: tuple[float, float, float, float]) -> float:
     """The mean of `_term` if the pair's events were dealt at random, n to one and m to the other.
 
     The first person's count is then hypergeometric. Two people with one rhythm are such a deal.
     """
-    expected = pooled * n / (n + m)
-    if expected >= _SERIES_FROM:
-        return _series(float(pooled), float(n), float(m), sizes[0], sizes[1])
+    if pooled * n >= _SERIES_FROM * (n + m):
+        return _series(float(pooled), float(n), float(m), scales[0], scales[1])
     weight, weights, total = 1.0, 0.0, 0.0
     for x in range(max(0, pooled - m), min(pooled, n) + 1):
         weights += weight
-        total += weight * _term(x, pooled - x, sizes, x_log_x)
+        total += weight * _term(x, pooled - x, n, m, scales)
         weight *= (pooled - x) * (n - x) / ((x + 1) * (m - pooled + x + 1))
         if weight < _NEGLIGIBLE * weights:
             break

@@ -11,6 +11,7 @@ from tiewise.kernels.jit import kernel
 MAX_WINDOWS = 2000
 WORD = 16
 """Bits in a word of a mask. Four months of default windows fit in one."""
+_BITS_AS_BYTES = np.unpackbits(np.arange(256, dtype=np.uint8), bitorder="little").view("<i8")
 
 
 class Windows(NamedTuple):
@@ -58,17 +59,22 @@ def window_counts(offsets: Ints, masks: Array) -> Array:
     """For each ragged row of masks, how many have each bit set. Padded to whole words."""
     counts = np.zeros((len(offsets) - 1, masks.shape[1] * WORD), np.int32)
     for row in range(len(counts)):
-        for item in range(offsets[row], offsets[row + 1]):
-            for word in range(masks.shape[1]):
-                add_bits(counts[row], word, masks[item, word])
+        count_bits(counts, row, masks, offsets[row], offsets[row + 1])
     return counts
 
 
 @kernel
-def add_bits(counts: Array, word: int, bits: int) -> None:
-    first = np.uint64(word * WORD)
-    for bit in range(WORD):
-        counts[first + np.uint64(bit)] += bits >> bit & 1
+def count_bits(counts: Array, row: int, masks: Array, first: int, last: int) -> None:
+    """Add the bits of `masks[first:last]` to `counts[row]`, eight at a time as bytes of a sum."""
+    for word in range(masks.shape[1]):
+        for start in range(first, last, 255):
+            low = high = 0
+            for item in range(start, min(start + 255, last)):
+                low += _BITS_AS_BYTES[masks[item, word] & 255]
+                high += _BITS_AS_BYTES[masks[item, word] >> 8]
+            for bit in range(8):
+                counts[row, word * WORD + bit] += low >> 8 * bit & 255
+                counts[row, word * WORD + 8 + bit] += high >> 8 * bit & 255
 
 
 def set_bits(mask: Array, number: int) -> Array:
