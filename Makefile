@@ -35,6 +35,7 @@ $(INSTALLED): pyproject.toml requirements.lock
 	$(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python \
 		--requirement requirements.lock --editable .
 	$(BIN)/python -m compileall -q lib
+	-$(BIN)/tiewise prepare
 	touch $@
 
 -include cluster/cluster.mk

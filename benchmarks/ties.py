@@ -1,5 +1,6 @@
 """The tie table against its peers, on several shapes of graph. Each run starts its own Spark."""
 
+import json
 import math
 import os
 from pathlib import Path
@@ -116,17 +117,17 @@ def extremes() -> None:
 def per_tie_udf() -> None:
     from benchmarks.peers.on_spark import SAMPLED_TIES
 
-    events = city(PEOPLE_FOR_20M) / "events"
-    ours = ties(events)
-    sample = python(PEERS / "on_spark.py", "per_tie", events, fresh("peer") / "out")
-    seconds = float(sample.output.split()[-1]) * rows_in(CACHE / "ours/ties") / SAMPLED_TIES
-    peer = f"A UDF call a tie, extrapolated: {seconds:,.0f} s"
-    row(
-        "Whole table against seven features: 20M events",
-        ours,
-        peer,
-        f"{seconds / ours.seconds:.0f}x",
-    )
+    for people in PEOPLE_FOR_20M, 5 * PEOPLE_FOR_20M:
+        events = city(people) / "events"
+        ours = ties(events)
+        sample = python(PEERS / "on_spark.py", "per_tie", events, fresh("peer") / "out")
+        seconds = float(sample.output.split()[-1]) * rows_in(CACHE / "ours/ties") / SAMPLED_TIES
+        row(
+            f"Whole table against seven features: {rows_in(events) / 1e6:.0f}M events",
+            ours,
+            f"A UDF call a tie, extrapolated: {seconds:,.0f} s",
+            f"{seconds / ours.seconds:.0f}x",
+        )
 
 
 def static_overlap() -> None:
@@ -143,6 +144,9 @@ def static_overlap() -> None:
         else:
             outcome = f"{way}: stopped after {best:.0f} s", ""
         row(f"Whole table against overlap alone: {rows_in(events) / 1e6:.0f}M ties", ours, *outcome)
+    stages = json.loads((CACHE / "ours/ties.json").read_text())["stage_seconds"]
+    until = ours.seconds - stages["Computing features"]
+    row("The same, less features and writing", f"{until:.1f} s", "", f"{best / until:.2f}x")
 
 
 def small_input() -> None:

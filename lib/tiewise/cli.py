@@ -27,6 +27,7 @@ COMMANDS = {
     "report": "Write one HTML page from whatever a results folder holds.",
     "export": "Write a table as CSV, or the tie graph as GraphML.",
     "generate": "Make synthetic call records of any size.",
+    "prepare": "Compile once after installing, so that every local run starts sooner.",
 }
 
 

@@ -11,6 +11,7 @@ from pathlib import Path
 from pyspark import SparkConf, SparkContext
 from pyspark.sql import SparkSession
 
+from tiewise.engine import class_archive
 from tiewise.errors import InputError, TiewiseError
 
 _GIB = 1 << 30
@@ -69,13 +70,14 @@ def _local_settings() -> dict[str, str]:
         "spark.driver.host": "127.0.0.1",
         "spark.driver.bindAddress": "127.0.0.1",
         "spark.driver.maxResultSize": "0",
-        "spark.driver.defaultJavaOptions": _PATIENT_COMPILER,
+        "spark.driver.defaultJavaOptions": f"{_PATIENT_COMPILER} {class_archive.reading_options()}",
         "spark.ui.enabled": "false",
         "spark.sql.ui.explainMode": "simple",
         "spark.python.daemon.module": "tiewise.engine.daemon",
-        # Blocks are megabytes long. By default glibc maps each anew, and faults in every page.
+        # Blocks are megabytes long. By default glibc maps each anew, in small pages that all fault.
         "spark.executorEnv.MALLOC_MMAP_THRESHOLD_": str(_GIB),
         "spark.executorEnv.MALLOC_TRIM_THRESHOLD_": str(_GIB),
+        "spark.executorEnv.GLIBC_TUNABLES": "glibc.malloc.hugetlb=1",
         "spark.sql.session.timeZone": "UTC",
         "spark.sql.shuffle.partitions": str(4 * (os.cpu_count() or 1)),
     }

@@ -1,0 +1,39 @@
+"""`tiewise prepare`: rehearse every job once, so that later runs start sooner."""
+
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from tiewise.commands.runtime import CommandOptions, Runtime
+from tiewise.engine import class_archive
+from tiewise.errors import InputError, TiewiseError
+
+Options = CommandOptions
+
+
+def run(options: Options, runtime: Runtime) -> None:
+    archive = class_archive.ARCHIVE
+    try:
+        archive.parent.mkdir(parents=True, exist_ok=True)
+        scratch = tempfile.TemporaryDirectory(dir=archive.parent)
+    except OSError as error:
+        raise InputError(f"Cannot write to {archive.parent}: {error.strerror}.") from None
+    with scratch as folder, runtime.progress.stage("Compiling kernels and archiving Spark"):
+        made = Path(folder, archive.name)
+        _rehearse(Path(folder, "results"), class_archive.writing_options(made))
+        if not made.exists():
+            raise TiewiseError("The kernels are compiled, but this Java made no class archive.")
+        made.replace(archive)
+    runtime.progress.say([f"Local runs now start from {archive}"])
+
+
+def _rehearse(out: Path, java_options: str) -> None:
+    # In place of the usual options, since Java makes no archive while it reads one.
+    conf = f"spark.driver.defaultJavaOptions={java_options}"
+    command = [sys.executable, "-m", "tiewise", "demo", "--quiet", f"--out={out}", f"--conf={conf}"]
+    # Java writes the archive after Python has gone. It shares these pipes, so it is waited for.
+    demo = subprocess.run(command, capture_output=True, text=True)
+    if demo.returncode:
+        fault = InputError if demo.returncode == 2 else TiewiseError
+        raise fault(demo.stderr.strip().removeprefix("tiewise: "))
