@@ -96,8 +96,9 @@ def growth() -> None:
         run = ties(events)
         memory = f"driver {run.driver_mib} MiB, largest task {run.task_mib} MiB"
         row(f"Growth: {rows_in(events) / 1e6:.0f}M events", run, memory, "")
-    alone = ties(events, cores=1)
-    row("The larger, on two cores", run, f"One: {alone}", f"{alone.seconds / run.seconds:.2f}x")
+    for _ in range(3):  # a ratio this small needs repeats
+        two, one = ties(events, cores=2), ties(events, cores=1)
+        row("The larger, on two cores", two, f"One: {one}", f"{one.seconds / two.seconds:.2f}x")
 
 
 def extremes() -> None:
