@@ -22,7 +22,9 @@ def starts_from(archive, folder):
 def test_spark_starts_from_the_archive_and_without_a_damaged_one(cli, tmp_path, monkeypatch):
     archive = tmp_path / "my env" / "classes.jsa"
     monkeypatch.setattr(class_archive, "ARCHIVE", archive)
-    assert cli("prepare").code == 0
+    with monkeypatch.context() as elsewhere:
+        elsewhere.setenv("SPARK_REMOTE", "not a server")
+        assert cli("prepare").code == 0
     assert list(archive.parent.iterdir()) == [archive]
     assert starts_from(archive, tmp_path)
     archive.unlink()

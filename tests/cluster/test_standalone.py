@@ -95,5 +95,9 @@ def test_killed_executors_and_speculation_change_nothing_on_s3(
     events = [json.loads(line) for line in next(history.glob("app-*")).read_text().splitlines()]
     ends = [event for event in events if event["Event"] == "SparkListenerTaskEnd"]
     assert sum(event["Event"] == "SparkListenerExecutorRemoved" for event in events) >= 2
-    assert {"FetchFailed", "Resubmitted"} & {end["Task End Reason"]["Reason"] for end in ends}
+    # Spark may learn of a loss before any fetch fails, so look for the shuffle written again.
+    stages = [e["Stage Info"] for e in events if e["Event"] == "SparkListenerStageSubmitted"]
+    shuffles = [s["Shuffle Dependency Id"] for s in stages if "Shuffle Dependency Id" in s]
+    reasons = {end["Task End Reason"]["Reason"] for end in ends}
+    assert len(set(shuffles)) < len(shuffles) or "Resubmitted" in reasons
     assert any(end["Task Info"]["Speculative"] for end in ends)

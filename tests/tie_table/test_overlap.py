@@ -9,7 +9,7 @@ WINDOWS = 18
 
 
 def test_short_and_long_lists_against_networkx():
-    """Lists are scanned or hashed by length, and bits are counted 255 masks at a time."""
+    """Lists are scanned or hashed by length, and bits are counted in runs of masks."""
     random = np.random.default_rng(0)
     graph = nx.barabasi_albert_graph(700, 3, seed=0)
     graph.add_edges_from((hub, person) for hub in (698, 699) for person in range(hub))

@@ -1,5 +1,6 @@
 """`tiewise prepare`: rehearse every job once, so that later runs start sooner."""
 
+import os
 import subprocess
 import sys
 import tempfile
@@ -29,11 +30,14 @@ def run(options: Options, runtime: Runtime) -> None:
 
 
 def _rehearse(out: Path, java_options: str) -> None:
+    """Run the demo on this machine alone, whatever cluster the environment names."""
+    command = [sys.executable, "-m", "tiewise", "demo", "--quiet", f"--out={out}"]
+    command.append("--conf=spark.hadoop.fs.defaultFS=file:///")
     # In place of the usual options, since Java makes no archive while it reads one.
-    conf = f"spark.driver.defaultJavaOptions={java_options}"
-    command = [sys.executable, "-m", "tiewise", "demo", "--quiet", f"--out={out}", f"--conf={conf}"]
+    command.append(f"--conf=spark.driver.defaultJavaOptions={java_options}")
+    local = {name: value for name, value in os.environ.items() if name != "SPARK_REMOTE"}
     # Java writes the archive after Python has gone. It shares these pipes, so it is waited for.
-    demo = subprocess.run(command, capture_output=True, text=True)
+    demo = subprocess.run(command, env=local, capture_output=True, text=True)
     if demo.returncode:
         fault = InputError if demo.returncode == 2 else TiewiseError
         raise fault(demo.stderr.strip().removeprefix("tiewise: "))

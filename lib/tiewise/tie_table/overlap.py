@@ -1,8 +1,8 @@
 """Static and dynamic overlap from one intersection.
 
-Each neighbour of the person with fewer (the visitor) is looked up among the other's
-(the host's), so a tie costs its smaller degree. A common neighbour counts in the windows where
-both its masks are set.
+Each neighbour of the person with fewer (the visitor) is looked up among the other's (the host's),
+so a tie costs its smaller degree. A common neighbour counts in the windows where both its masks
+are set.
 """
 
 import math

@@ -12,6 +12,8 @@ MAX_WINDOWS = 2000
 WORD = 16
 """Bits in a word of a mask. Four months of default windows fit in one."""
 _BITS_AS_BYTES = np.unpackbits(np.arange(256, dtype=np.uint8), bitorder="little").view("<i8")
+_ADDED_AT_ONCE = 127
+"""No byte of a sum then overflows, nor reaches its sign."""
 
 
 class Windows(NamedTuple):
@@ -67,9 +69,9 @@ def window_counts(offsets: Ints, masks: Array) -> Array:
 def count_bits(counts: Array, row: int, masks: Array, first: int, last: int) -> None:
     """Add the bits of `masks[first:last]` to `counts[row]`, eight at a time as bytes of a sum."""
     for word in range(masks.shape[1]):
-        for start in range(first, last, 255):
+        for start in range(first, last, _ADDED_AT_ONCE):
             low = high = 0
-            for item in range(start, min(start + 255, last)):
+            for item in range(start, min(start + _ADDED_AT_ONCE, last)):
                 low += _BITS_AS_BYTES[masks[item, word] & 255]
                 high += _BITS_AS_BYTES[masks[item, word] >> 8]
             for bit in range(8):
