@@ -97,7 +97,8 @@ def test_killed_executors_and_speculation_change_nothing_on_s3(
     assert sum(event["Event"] == "SparkListenerExecutorRemoved" for event in events) >= 2
     # Spark may learn of a loss before any fetch fails, so look for the shuffle written again.
     stages = [e["Stage Info"] for e in events if e["Event"] == "SparkListenerStageSubmitted"]
-    shuffles = [s["Shuffle Dependency Id"] for s in stages if "Shuffle Dependency Id" in s]
+    mapping = {end["Stage ID"] for end in ends if end["Task Type"] == "ShuffleMapTask"}
+    shuffles = [max(r["RDD ID"] for r in s["RDD Info"]) for s in stages if s["Stage ID"] in mapping]
     reasons = {end["Task End Reason"]["Reason"] for end in ends}
     assert len(set(shuffles)) < len(shuffles) or "Resubmitted" in reasons
     assert any(end["Task Info"]["Speculative"] for end in ends)
