@@ -82,8 +82,9 @@ def cluster(warm, tmp_path_factory):
     with servers.standalone(folder, environment(**warm)) as cluster:
         yield cluster
     # Each executor of each job has unpacked the archive.
-    for unpacked in [*folder.glob("*/work/*/*/environment"), *folder.glob("*/spill")]:
-        shutil.rmtree(unpacked, ignore_errors=True)
+    for node in folder.iterdir():
+        for unpacked in [*node.glob("work/*/*/environment"), node / "spill"]:
+            shutil.rmtree(unpacked, ignore_errors=True)
 
 
 @pytest.fixture(scope="session")

@@ -96,8 +96,7 @@ def build_adjacency(
             return
         egos, may_be_focal = gather(arcs, listed.keys if listed else None, inbox.joined(Names))
         rows = row_of_item(egos.offsets)[may_be_focal]
-        degrees = egos.degrees.astype(np.int32)
-        notices = Notices(egos.neighbours[may_be_focal], egos.keys[rows], degrees[rows])
+        notices = Notices(egos.neighbours[may_be_focal], egos.keys[rows], egos.degrees[rows])
         yield bucket, egos
         yield from scatter(notices, key_buckets(notices.person, buckets), buckets)
         yield DRIVER, _Census(len(egos.keys), len(egos.neighbours), len(rows))

@@ -43,8 +43,8 @@ class Egos(NamedTuple):
     names: pa.Array | None
 
     @property
-    def degrees(self) -> Ints:
-        return np.diff(self.offsets)
+    def degrees(self) -> Array:
+        return np.diff(self.offsets).astype(np.int32)
 
     def take(self, rows: Ints) -> "Egos":
         arcs, offsets = take_ragged(self.offsets, rows)

@@ -103,7 +103,7 @@ def _measure(hosts: Hosts, visits: _Visits) -> Surroundings:
         is_less = pc.less(visitor, host)
         visitor_first = is_less.to_numpy(zero_copy_only=False)
         names = pc.if_else(is_less, visitor, host), pc.if_else(is_less, host, visitor)
-    fewer, more = visitors.degrees[rows].astype(np.int32), egos.degrees[host_rows].astype(np.int32)
+    fewer, more = visitors.degrees[rows], egos.degrees[host_rows]
     return Surroundings(
         np.minimum(keys, visits.hosts),
         np.maximum(keys, visits.hosts),
