@@ -1,19 +1,18 @@
 """How strong and how lasting social ties are, from timestamped contacts."""
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+import warnings
 
 from tiewise.errors import InputError, TiewiseError
 
-if TYPE_CHECKING:
-    from tiewise.engine.session import spark_session
-    from tiewise.events.api import read_events
-    from tiewise.graph.api import bridges, to_graphframe
-    from tiewise.npc.api import persistence
-    from tiewise.prediction.api import predict, score
-    from tiewise.report.api import figures
-    from tiewise.synthetic.api import generate
-    from tiewise.tie_table.api import ties
+# Lazy, so that importing tiewise loads neither Spark nor Numba.
+lazy from tiewise.engine.session import spark_session
+lazy from tiewise.events.api import read_events
+lazy from tiewise.graph.api import bridges, to_graphframe
+lazy from tiewise.npc.api import persistence
+lazy from tiewise.prediction.api import predict, score
+lazy from tiewise.report.api import figures
+lazy from tiewise.synthetic.api import generate
+lazy from tiewise.tie_table.api import ties
 
 __version__ = "0.1.0"
 __all__ = [
@@ -31,26 +30,5 @@ __all__ = [
     "to_graphframe",
 ]
 
-# Resolved on first use, so that importing tiewise loads neither Spark nor Numba.
-_HOMES = {
-    "bridges": "graph.api",
-    "figures": "report.api",
-    "generate": "synthetic.api",
-    "persistence": "npc.api",
-    "predict": "prediction.api",
-    "read_events": "events.api",
-    "score": "prediction.api",
-    "spark_session": "engine.session",
-    "ties": "tie_table.api",
-    "to_graphframe": "graph.api",
-}
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module 'tiewise' has no attribute {name!r}")
-    return getattr(import_module(f"tiewise.{_HOMES[name]}"), name)
-
-
-def __dir__() -> list[str]:
-    return __all__
+# What tiewise passes through pandas is tested on pandas 3, so this warning would only mislead.
+warnings.filterwarnings("ignore", "PySpark does not yet fully support pandas", FutureWarning)

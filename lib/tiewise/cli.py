@@ -4,16 +4,14 @@ import sys
 from collections.abc import Sequence
 from importlib import import_module
 from types import ModuleType
-from typing import TYPE_CHECKING, NoReturn
+from typing import NoReturn
 
 from tiewise import __version__
 from tiewise.commands.arguments import parse_options
 from tiewise.commands.runtime import Runtime
 from tiewise.errors import InputError, TiewiseError
 from tiewise.settings import suggest
-
-if TYPE_CHECKING:
-    from tiewise.engine.core import Engine
+lazy from tiewise.engine.core import Engine
 
 COMMANDS = {
     "demo": "Generate a small city's calls and run everything on them.",
@@ -36,7 +34,7 @@ def main(command: str | None = None) -> NoReturn:
     sys.exit(execute([command, *sys.argv[1:]] if command else sys.argv[1:]))
 
 
-def execute(arguments: Sequence[str], engine: "Engine | None" = None) -> int:
+def execute(arguments: Sequence[str], engine: Engine | None = None) -> int:
     """Run one command line and return its exit code."""
     try:
         _dispatch(arguments, engine)
@@ -49,7 +47,7 @@ def execute(arguments: Sequence[str], engine: "Engine | None" = None) -> int:
     return 0
 
 
-def _dispatch(arguments: Sequence[str], engine: "Engine | None") -> None:
+def _dispatch(arguments: Sequence[str], engine: Engine | None) -> None:
     name, *rest = arguments or ["--help"]
     if name in ("-h", "--help", "--version"):
         print(f"tiewise {__version__}" if name == "--version" else _overview())

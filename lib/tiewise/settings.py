@@ -5,7 +5,7 @@ import difflib
 import re
 from collections.abc import Iterable, Mapping
 from datetime import timedelta
-from typing import Annotated, Any, Self, TypeVar, cast
+from typing import Annotated, Any, Self, cast
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, field_validator
 from pydantic_core import CoreSchema, ErrorDetails, core_schema
@@ -56,11 +56,8 @@ def _split_commas(value: object) -> object:
     return [part.strip() for part in value.split(",")] if isinstance(value, str) else value
 
 
-T = TypeVar("T")
-CommaList = Annotated[tuple[T, ...], BeforeValidator(_split_commas)]
+type CommaList[T] = Annotated[tuple[T, ...], BeforeValidator(_split_commas)]
 """`a,b,c` on the command line, or a list in TOML and Python."""
-
-S = TypeVar("S", bound="Settings")
 
 
 class Settings(BaseModel):
@@ -83,7 +80,7 @@ class Settings(BaseModel):
             problems = [_describe(problem, cls.model_fields) for problem in error.errors()]
             raise InputError("\n".join(dict.fromkeys(problems))) from None
 
-    def part(self, kind: type[S]) -> S:
+    def part[S: Settings](self, kind: type[S]) -> S:
         """The settings of `kind`, out of a command's options that include them."""
         values = {name: getattr(self, name) for name in kind.model_fields}
         return cast(S, kind.model_construct(self.model_fields_set & values.keys(), **values))
@@ -112,7 +109,7 @@ class Encoded(Settings):
         return codecs.lookup(value).name.removesuffix("-sig")
 
 
-def split_settings(
+def split_settings[S: "Settings"](
     values: Mapping[str, Any], kind: type[S], others: type[Settings]
 ) -> tuple[S, dict[str, Any]]:
     """A function's keywords: its own, validated, and those that it passes on to `others`."""

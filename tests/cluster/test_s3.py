@@ -7,9 +7,9 @@ import pytest
 from tests.cluster.expectations import LEARNING, assert_same_results, table
 from tests.cluster.processes import conf_flags, environment, run
 from tests.results.storage_contract import CopyingStorageContract
-from tiewise.results.arrow_storage import ArrowStorage
 from tiewise.results.folder import ResultsFolder
-from tiewise.results.hadoop_storage import HadoopStorage
+from tiewise.storage.arrow import ArrowStorage
+from tiewise.storage.hadoop import HadoopStorage
 
 pytestmark = pytest.mark.cluster
 

@@ -7,9 +7,9 @@ import pytest
 from pyspark.sql import functions as sql
 
 from tiewise.engine.blocks import Blocks
-from tiewise.engine.parcels import DRIVER, unwrap, wrap
 from tiewise.engine.routing import route
 from tiewise.engine.rows import Rows
+from tiewise.engine.serialisation import DRIVER, deserialise, wrap
 from tiewise.errors import InputError
 
 
@@ -38,7 +38,7 @@ def total(bucket, inbox):
 
 def test_blocks_reach_their_bucket_and_notes_the_driver(either_engine, tmp_path):
     kept = Blocks.tasks(either_engine, [0, 9000], deal).group(3, total).keep()
-    assert kept.notes(Count) == [Count(9000)] * 2
+    assert kept.driver_results(Count) == [Count(9000)] * 2
 
     bucket = pa.field("bucket", pa.int64(), metadata={"note": "kept"})
     rows = Rows(kept, pa.schema([bucket, ("sum", pa.int64())]))
@@ -94,4 +94,4 @@ def test_packing_loses_nothing(pattern, tmp_path):
     values = np.tile(pattern, 1000)
     for shelf in (None, tmp_path):
         (parcel,) = wrap([(0, Numbers(values))], shelf)
-        np.testing.assert_array_equal(unwrap(parcel.payload).values, values, strict=True)
+        np.testing.assert_array_equal(deserialise(parcel.payload).values, values, strict=True)

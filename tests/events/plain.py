@@ -8,7 +8,7 @@ from tiewise.events.histories import Histories, Names, People
 from tiewise.events.parsing import Rejects
 from tiewise.events.preview import Preview
 from tiewise.events.reading import open_input
-from tiewise.events.settings import InputSettings
+from tiewise.input.settings import InputSettings
 
 
 def at(text):

@@ -15,7 +15,7 @@ from tiewise import InputError
 from tiewise.events.consolidation import Merging, consolidate
 from tiewise.events.ids import Ids
 from tiewise.events.packing import Records
-from tiewise.events.settings import InputSettings
+from tiewise.input.settings import InputSettings
 from tiewise.kernels.arrays import mix, mix_pair
 
 DAY = 86_400

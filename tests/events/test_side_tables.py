@@ -11,7 +11,6 @@ from tiewise import InputError
 from tiewise.events import side_tables
 from tiewise.events.histories import People
 from tiewise.events.ids import Ids
-from tiewise.events.settings import ReadSettings
 from tiewise.events.side_tables import (
     read_attributes,
     read_pairs,
@@ -20,6 +19,7 @@ from tiewise.events.side_tables import (
     require_match,
     side_fingerprint,
 )
+from tiewise.input.settings import ReadSettings
 
 STYLES = {
     "no header": lambda _, rows: text_of(rows),

@@ -27,7 +27,7 @@ from tiewise.events import spark_files
 from tiewise.events.api import frame_events, read_frame
 from tiewise.events.histories import Histories, Names, People
 from tiewise.events.reading import open_input
-from tiewise.events.settings import InputSettings
+from tiewise.input.settings import InputSettings
 
 
 def opened(engine, *inputs, **settings):

@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from tests.npc.graphs import egonets_of, ws16_weights
-from tiewise.npc.chance import shuffle, stream_of
 from tiewise.npc.nulls import jaccard_draws, standing, tally
+from tiewise.npc.random import shuffle, stream_of
 from tiewise.npc.rewiring import Rewiring, swap_in_lots
 
 

@@ -3,8 +3,8 @@ from datetime import date
 import pyarrow as pa
 import pytest
 
+from tiewise.commands.catalog import publish, require_catalog
 from tiewise.errors import InputError
-from tiewise.results.catalog import publish, require_catalog
 from tiewise.results.folder import ResultsFolder
 from tiewise.results.manifest import Summary
 

@@ -9,8 +9,8 @@ import pytest
 from tiewise.errors import InputError, TiewiseError
 from tiewise.results.folder import ResultsFolder
 from tiewise.results.manifest import Summary, combine_fingerprints, unverified
-from tiewise.results.storage import LocalStorage
 from tiewise.settings import Seeded
+from tiewise.storage.base import LocalStorage
 
 TABLES = {
     "ties": ["ties", "weekly_groups", "activity"],

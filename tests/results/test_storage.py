@@ -5,9 +5,9 @@ from tests.results.storage_contract import CopyingStorageContract, StorageContra
 from tiewise.engine import sharing
 from tiewise.engine.rows import Rows
 from tiewise.errors import InputError
-from tiewise.results.arrow_storage import ArrowStorage
-from tiewise.results.hadoop_storage import HadoopStorage
-from tiewise.results.storage import LocalStorage
+from tiewise.storage.arrow import ArrowStorage
+from tiewise.storage.base import LocalStorage
+from tiewise.storage.hadoop import HadoopStorage
 
 
 class TestLocal(StorageContract):

@@ -14,7 +14,9 @@ from tiewise.synthetic.tables import as_city, events_of, strengths_of, subscribe
 def made(table_of, cuts=(), **settings):
     city = as_city(CitySettings(**{"people": 4000} | settings))
     bounds = [0, *cuts, city.people]
-    table = pa.concat_tables(map(table_of, [city] * len(bounds), bounds, bounds[1:])).to_pandas()
+    table = pa.concat_tables(
+        map(table_of, [city] * len(bounds), bounds, bounds[1:], strict=False)
+    ).to_pandas()
     return table.sort_values(list(table), ignore_index=True)
 
 

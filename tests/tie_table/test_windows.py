@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tiewise.errors import InputError
-from tiewise.tie_table.sieve import Sieve
+from tiewise.kernels.bloom_filter import BloomFilter
 from tiewise.tie_table.windows import Windows, set_bits, window_counts
 
 
@@ -24,7 +24,9 @@ def test_too_many_windows_are_refused():
 
 
 def test_the_sieve_holds_every_subscriber_and_few_others():
-    subscribers, size = np.arange(40_000) * 3, Sieve.size_for(40_000)
-    sieve = Sieve.merged((Sieve.of(part, size) for part in np.split(subscribers, 4)), size)
+    subscribers, size = np.arange(40_000) * 3, BloomFilter.size_for(40_000)
+    sieve = BloomFilter.merged(
+        (BloomFilter.of(part, size) for part in np.split(subscribers, 4)), size
+    )
     assert sieve.may_hold(subscribers).all()
     assert 0 < sieve.may_hold(subscribers + 1).mean() < 0.01

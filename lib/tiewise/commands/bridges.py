@@ -1,13 +1,15 @@
 """`tiewise bridges`."""
 
-from typing import TYPE_CHECKING, ClassVar
+from typing import ClassVar
 
 from tiewise.commands.runtime import CommandOptions, DirOptions, Runtime
 from tiewise.graph.settings import BridgeSettings
-
-if TYPE_CHECKING:
-    from tiewise.results.manifest import Summary
-    from tiewise.results.staging import Staging
+lazy from tiewise.graph import jar
+lazy from tiewise.graph.columns import PERCOLATION
+lazy from tiewise.graph.percolation import percolate
+lazy from tiewise.graph.summary import describe
+lazy from tiewise.results.manifest import Summary
+lazy from tiewise.results.staging import Staging
 
 
 class Options(BridgeSettings, DirOptions, CommandOptions):
@@ -15,16 +17,12 @@ class Options(BridgeSettings, DirOptions, CommandOptions):
 
 
 def run(options: Options, runtime: Runtime) -> None:
-    from tiewise.graph.columns import PERCOLATION
 
     runtime.reading(options.dir).require("ties")
     folder = runtime.writing(options.dir)
     job, table = ("score", "strength") if options.by == "strength" else ("ties", "ties")
 
-    def build(staging: "Staging") -> "Summary":
-        from tiewise.graph import jar
-        from tiewise.graph.percolation import percolate
-        from tiewise.graph.summary import describe
+    def build(staging: Staging) -> Summary:
 
         jar.require(runtime.engine.spark)
         percolation = percolate(runtime.engine, folder.frame(job, table), options)

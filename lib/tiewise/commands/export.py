@@ -3,6 +3,8 @@
 from typing import ClassVar
 
 from tiewise.commands.runtime import CommandOptions, Runtime
+lazy from tiewise.engine.failures import translate_spark_errors
+lazy from tiewise.export import STANDARD_OUTPUT, export
 
 
 class Options(CommandOptions):
@@ -23,11 +25,9 @@ class Options(CommandOptions):
 
 
 def run(options: Options, runtime: Runtime) -> None:
-    from tiewise.engine.failures import explained
-    from tiewise.export import STANDARD_OUTPUT, export
 
     folder = runtime.reading(options.dir)
-    with explained():
+    with translate_spark_errors():
         done = export(folder, options.table, options.file, options.overwrite, options.verbatim)
     if options.file == STANDARD_OUTPUT:
         return

@@ -1,13 +1,10 @@
 """`tiewise generate`."""
 
-from typing import TYPE_CHECKING
-
 from tiewise.commands.runtime import CommandOptions, OutOptions, Runtime
 from tiewise.results.manifest import Summary
 from tiewise.synthetic.settings import CitySettings
-
-if TYPE_CHECKING:
-    from tiewise.results.staging import Staging
+lazy from tiewise.results.staging import Staging
+lazy from tiewise.synthetic.tables import city_tables
 
 
 class Options(CitySettings, OutOptions, CommandOptions):
@@ -17,8 +14,7 @@ class Options(CitySettings, OutOptions, CommandOptions):
 def run(options: Options, runtime: Runtime) -> None:
     folder = runtime.writing(options.out)
 
-    def build(staging: "Staging") -> Summary:
-        from tiewise.synthetic.tables import city_tables
+    def build(staging: Staging) -> Summary:
 
         counts = {}
         for name, rows in city_tables(runtime.engine, options).items():

@@ -7,7 +7,8 @@ from pydantic import Field
 
 from tiewise.commands.reading import events_of, input_of
 from tiewise.commands.runtime import CommandOptions, Runtime
-from tiewise.events.settings import InputSettings
+from tiewise.input.settings import InputSettings
+lazy from tiewise.events.preview import Preview, describe_layouts
 
 
 class Options(InputSettings, CommandOptions):
@@ -22,7 +23,6 @@ class Options(InputSettings, CommandOptions):
 
 
 def run(options: Options, runtime: Runtime) -> None:
-    from tiewise.events.preview import Preview, describe_layouts
 
     opened, say = input_of(options, runtime), runtime.progress.say
     say(describe_layouts(opened))

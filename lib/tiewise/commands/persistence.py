@@ -1,14 +1,16 @@
 """`tiewise persistence`."""
 
-from typing import TYPE_CHECKING, ClassVar
+from typing import ClassVar
 
 from tiewise.commands.runtime import CommandOptions, OutOptions, Runtime
 from tiewise.errors import InputError
-from tiewise.events.settings import InputSettings, ReadSettings
+from tiewise.input.settings import InputSettings, ReadSettings
 from tiewise.npc.settings import PERIOD_FORMS, PersistenceSettings, period_rule
-
-if TYPE_CHECKING:
-    from tiewise.results.staging import Staging
+lazy from tiewise.commands.reading import READING_TABLES, events_of, input_of, stage_reading
+lazy from tiewise.events.side_tables import side_fingerprint
+lazy from tiewise.npc.study import study
+lazy from tiewise.results.manifest import Summary, combine_fingerprints
+lazy from tiewise.results.staging import Staging
 
 
 class Options(PersistenceSettings, InputSettings, OutOptions, CommandOptions):
@@ -18,14 +20,9 @@ class Options(PersistenceSettings, InputSettings, OutOptions, CommandOptions):
 def run(options: Options, runtime: Runtime) -> None:
     period_table = options.periods if period_rule(options.periods) is None else None
 
-    from tiewise.commands.reading import READING_TABLES, events_of, input_of, stage_reading
-    from tiewise.events.side_tables import side_fingerprint
-    from tiewise.results.manifest import Summary, combine_fingerprints
-
     settings = options.part(PersistenceSettings)
 
-    def build(staging: "Staging") -> Summary:
-        from tiewise.npc.study import study
+    def build(staging: Staging) -> Summary:
 
         sources = settings.periods, settings.attributes, settings.exclude
         found = study(events_of(options, runtime), settings, *sources)

@@ -1,13 +1,15 @@
 """`tiewise predict`."""
 
-from typing import TYPE_CHECKING, ClassVar
+from typing import ClassVar
 
 from tiewise.commands.runtime import CommandOptions, DirOptions, Runtime
 from tiewise.prediction.settings import PredictSettings
 from tiewise.results.manifest import Summary, combine_fingerprints
-
-if TYPE_CHECKING:
-    from tiewise.results.staging import Staging
+lazy from tiewise.events.side_tables import side_fingerprint
+lazy from tiewise.prediction.columns import PREDICT_TABLES
+lazy from tiewise.prediction.sampling import draw_sample
+lazy from tiewise.prediction.suite import run_suite
+lazy from tiewise.results.staging import Staging
 
 
 class Options(PredictSettings, DirOptions, CommandOptions):
@@ -15,16 +17,12 @@ class Options(PredictSettings, DirOptions, CommandOptions):
 
 
 def run(options: Options, runtime: Runtime) -> None:
-    from tiewise.events.side_tables import side_fingerprint
-    from tiewise.prediction.columns import PREDICT_TABLES
 
     runtime.reading(options.dir).require("ties")
     folder = runtime.writing(options.dir)
     own_data = options.labels, options.features
 
-    def build(staging: "Staging") -> Summary:
-        from tiewise.prediction.sampling import draw_sample
-        from tiewise.prediction.suite import run_suite
+    def build(staging: Staging) -> Summary:
 
         sample = draw_sample(runtime.engine, folder.frame("ties", "ties"), options, *own_data)
         found = run_suite(sample, options, runtime.progress)

@@ -1,27 +1,24 @@
 """What the commands that read events share. One invocation reads them once."""
 
 import os
-from typing import TYPE_CHECKING
 from weakref import WeakKeyDictionary
 
 from tiewise.commands.runtime import CommandOptions, Runtime
-from tiewise.events.settings import InputSettings
+from tiewise.input.settings import InputSettings
 from tiewise.settings import Settings
-
-if TYPE_CHECKING:
-    from tiewise.events.dataset import Events
-    from tiewise.events.reading import Input
-    from tiewise.results.staging import Staging
+lazy from tiewise.events.dataset import Events
+lazy from tiewise.events.local_source import LocalSource
+lazy from tiewise.events.reading import Input, open_input
+lazy from tiewise.results.staging import Staging
 
 READING_TABLES = ("activity", "rejected")
 
-_inputs: WeakKeyDictionary[Runtime, "Input"] = WeakKeyDictionary()
-_events: WeakKeyDictionary[Runtime, "Events"] = WeakKeyDictionary()
+_inputs: WeakKeyDictionary[Runtime, Input] = WeakKeyDictionary()
+_events: WeakKeyDictionary[Runtime, Events] = WeakKeyDictionary()
 
 
-def input_of(options: Settings, runtime: Runtime) -> "Input":
+def input_of(options: Settings, runtime: Runtime) -> Input:
     """The input, listed and judged by its first rows. Local files need no JVM for that."""
-    from tiewise.events.reading import open_input
 
     if runtime not in _inputs:
         local = _runs_here(options.part(CommandOptions), runtime)
@@ -29,9 +26,7 @@ def input_of(options: Settings, runtime: Runtime) -> "Input":
     return _inputs[runtime]
 
 
-def events_of(options: Settings, runtime: Runtime) -> "Events":
-    from tiewise.events.local_source import LocalSource
-    from tiewise.events.reading import open_input
+def events_of(options: Settings, runtime: Runtime) -> Events:
 
     if runtime not in _events:
         opened, engine = input_of(options, runtime), runtime.engine
@@ -42,7 +37,7 @@ def events_of(options: Settings, runtime: Runtime) -> "Events":
     return _events[runtime]
 
 
-def stage_reading(staging: "Staging", events: "Events") -> None:
+def stage_reading(staging: Staging, events: Events) -> None:
     """Write the timeline and, if there are any, the rejected rows."""
     staging.write("activity", events.activity())
     if "rejected" in events.accounting:

@@ -1,14 +1,15 @@
 """`tiewise report`."""
 
 from dataclasses import asdict
-from typing import TYPE_CHECKING, ClassVar
+from typing import ClassVar
 
 from tiewise import __version__
 from tiewise.commands.runtime import CommandOptions, DirOptions, Runtime
 from tiewise.results.manifest import Summary
-
-if TYPE_CHECKING:
-    from tiewise.results.staging import Staging
+lazy from tiewise.report.outline import Outline
+lazy from tiewise.report.page import report_files
+lazy from tiewise.report.results import Results
+lazy from tiewise.results.staging import Staging
 
 
 class Options(DirOptions, CommandOptions):
@@ -16,18 +17,14 @@ class Options(DirOptions, CommandOptions):
 
 
 def run(options: Options, runtime: Runtime) -> None:
-    from tiewise.report.results import Results
 
     # A folder with nothing to report is refused before anything is written in it.
     Results(runtime.reading(options.dir))
     folder = runtime.writing(options.dir)
     results = Results(folder)
 
-    def build(staging: "Staging") -> Summary:
+    def build(staging: Staging) -> Summary:
         with runtime.progress.stage("Drawing the report"):
-            from tiewise.report.outline import Outline
-            from tiewise.report.page import report_files
-
             outline = Outline.of(results)
             for name, content in report_files(outline):
                 staging.write_file(name, content)

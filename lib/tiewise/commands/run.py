@@ -5,12 +5,17 @@ from typing import Any, ClassVar
 
 from tiewise.commands import score, ties
 from tiewise.commands.runtime import CommandOptions, OutOptions, Runtime
-from tiewise.events.settings import InputSettings
 from tiewise.graph.settings import BridgeSettings
+from tiewise.input.settings import InputSettings
 from tiewise.npc.settings import PersistenceSettings, period_rule
 from tiewise.prediction.settings import PredictSettings, ScoreSettings
 from tiewise.settings import Span
 from tiewise.tie_table.settings import TieSettings
+lazy from tiewise.commands import catalog
+lazy from tiewise.events.side_tables import side_fingerprint
+lazy from tiewise.graph import jar
+lazy from tiewise.prediction.sample import NothingToLearn
+lazy from tiewise.tie_table.columns import burst_gap_of
 
 
 class Options(
@@ -36,10 +41,6 @@ class Options(
 
 
 def run(options: Options, runtime: Runtime) -> None:
-    from tiewise.events.side_tables import side_fingerprint
-    from tiewise.graph import jar
-    from tiewise.prediction.sample import NothingToLearn
-    from tiewise.results import catalog
 
     # What can be found wrong cheaply is found before the first long job.
     folder = runtime.writing(options.out)
@@ -80,7 +81,6 @@ def _following_the_model(
     options: Options, runtime: Runtime
 ) -> tuple[Options, tuple[int, ...] | None]:
     """A model's weekly groups, and its settings wherever the user gave none."""
-    from tiewise.tie_table.columns import burst_gap_of
 
     model = score.saved_model(str(options.model), runtime)
     if model.provenance is None:

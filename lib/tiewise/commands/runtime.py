@@ -5,18 +5,20 @@ from collections.abc import Iterator
 from contextlib import ExitStack
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, ClassVar
+from typing import ClassVar
 
 from pydantic import field_validator
+lazy from pyspark.sql import SparkSession
 
 from tiewise.progress import Progress
 from tiewise.settings import Settings
-
-if TYPE_CHECKING:
-    from pyspark.sql import SparkSession
-
-    from tiewise.engine.core import Engine
-    from tiewise.results.folder import ResultsFolder
+lazy from tiewise.engine.core import Engine
+lazy from tiewise.engine.session import spark_session
+lazy from tiewise.engine.sharing import require_shared
+lazy from tiewise.input.files import may_name_table
+lazy from tiewise.npc.settings import period_rule
+lazy from tiewise.results.folder import WORK, ResultsFolder
+lazy from tiewise.storage.hadoop import default_file_system
 
 # With none of these set, nothing but --conf can have changed Hadoop's default file system.
 _CONFIGURED_BY = (
@@ -91,7 +93,7 @@ class DirOptions(Overwriting):
 class Runtime(ExitStack):
     """One invocation. Spark starts on first use, and locks are held until it ends."""
 
-    def __init__(self, options: CommandOptions, engine: "Engine | None" = None) -> None:
+    def __init__(self, options: CommandOptions, engine: Engine | None = None) -> None:
         super().__init__()
         self.progress = Progress(options.quiet)
         self._options = options
@@ -101,9 +103,7 @@ class Runtime(ExitStack):
         self._must_be_shared: list[Path] = []
 
     @property
-    def engine(self) -> "Engine":
-        from tiewise.engine.core import Engine
-        from tiewise.engine.sharing import require_shared
+    def engine(self) -> Engine:
 
         if self._engine is None:
             self._engine = Engine(self._spark, self._work_dir, self.progress)
@@ -120,17 +120,13 @@ class Runtime(ExitStack):
         configured = any(name in os.environ for name in _CONFIGURED_BY)
         if not configured and not any("fs.default" in key for key in options.conf):
             return True
-        from tiewise.results.hadoop_storage import default_file_system
 
         return default_file_system(self._spark).startswith("file:")
 
     @cached_property
-    def _spark(self) -> "SparkSession":
+    def _spark(self) -> SparkSession:
         if self._engine is not None:
             return self._engine.spark
-        from tiewise.engine.session import spark_session
-        from tiewise.events.files import may_name_table
-        from tiewise.npc.settings import period_rule
 
         options = self._options
         given = {name: value for name, value in options if value}
@@ -143,14 +139,12 @@ class Runtime(ExitStack):
                 options.master, options.remote, options.conf, options.verbose, names_table
             )
 
-    def reading(self, location: str) -> "ResultsFolder":
-        from tiewise.results.folder import ResultsFolder
+    def reading(self, location: str) -> ResultsFolder:
 
         return ResultsFolder(location, lambda: self.engine, self.progress, self.paths_are_local)
 
-    def writing(self, location: str) -> "ResultsFolder":
+    def writing(self, location: str) -> ResultsFolder:
         """The folder, locked. Call this before `engine`, whose work files then go inside it."""
-        from tiewise.results.folder import WORK
 
         if location not in self._folders:
             folder = self._folders[location] = self.reading(location)

@@ -2,16 +2,20 @@
 
 import hashlib
 from functools import lru_cache
-from typing import TYPE_CHECKING, ClassVar
+from typing import ClassVar
 
 from tiewise.commands.runtime import CommandOptions, DirOptions, Runtime
 from tiewise.prediction.settings import LearningSettings, ScoreSettings
 from tiewise.results.manifest import Summary
 from tiewise.tie_table.provenance import Provenance
-
-if TYPE_CHECKING:
-    from tiewise.prediction.model import StrengthModel
-    from tiewise.results.staging import Staging
+lazy from tiewise.events.side_tables import side_fingerprint
+lazy from tiewise.prediction.columns import MODEL_FILE, STRENGTH
+lazy from tiewise.prediction.model import StrengthModel
+lazy from tiewise.prediction.sampling import draw_sample
+lazy from tiewise.prediction.scoring import score_ties
+lazy from tiewise.prediction.strength import learn_strength
+lazy from tiewise.prediction.summary import describe_saved_model
+lazy from tiewise.results.staging import Staging
 
 
 class Options(ScoreSettings, DirOptions, CommandOptions):
@@ -19,16 +23,13 @@ class Options(ScoreSettings, DirOptions, CommandOptions):
 
 
 @lru_cache(maxsize=1)
-def saved_model(location: str, runtime: Runtime) -> "StrengthModel":
+def saved_model(location: str, runtime: Runtime) -> StrengthModel:
     """Read once in a run, which may replace the very folder that the file is in."""
-    from tiewise.prediction.model import StrengthModel
 
     return StrengthModel.load(location, lambda: runtime.engine)
 
 
 def run(options: Options, runtime: Runtime) -> None:
-    from tiewise.events.side_tables import side_fingerprint
-    from tiewise.prediction.columns import MODEL_FILE, STRENGTH
 
     runtime.reading(options.dir).require("ties")
     folder = runtime.writing(options.dir)
@@ -40,11 +41,7 @@ def run(options: Options, runtime: Runtime) -> None:
     else:
         fingerprint = side_fingerprint(options.labels, folder.engine)
 
-    def build(staging: "Staging") -> Summary:
-        from tiewise.prediction.sampling import draw_sample
-        from tiewise.prediction.scoring import score_ties
-        from tiewise.prediction.strength import learn_strength
-        from tiewise.prediction.summary import describe_saved_model
+    def build(staging: Staging) -> Summary:
 
         ties = folder.frame("ties", "ties")
         if saved:

@@ -1,14 +1,17 @@
 """`tiewise ties`."""
 
-from typing import TYPE_CHECKING, ClassVar
+from typing import ClassVar
 
 from tiewise.commands.runtime import CommandOptions, OutOptions, Runtime
-from tiewise.events.settings import InputSettings, ReadSettings
+from tiewise.input.settings import InputSettings, ReadSettings
 from tiewise.results.manifest import Summary, combine_fingerprints
 from tiewise.tie_table.settings import TieSettings
-
-if TYPE_CHECKING:
-    from tiewise.results.staging import Staging
+lazy from tiewise.commands.reading import READING_TABLES, events_of, input_of, stage_reading
+lazy from tiewise.events.side_tables import side_fingerprint
+lazy from tiewise.results.staging import Staging
+lazy from tiewise.tie_table.pipeline import tie_table
+lazy from tiewise.tie_table.provenance import Provenance
+lazy from tiewise.tie_table.summary import describe
 
 
 class Options(TieSettings, InputSettings, OutOptions, CommandOptions):
@@ -17,9 +20,6 @@ class Options(TieSettings, InputSettings, OutOptions, CommandOptions):
 
 def run(options: Options, runtime: Runtime, weekly_groups: tuple[int, ...] | None = None) -> None:
     """`weekly_groups`, such as a model's, are used in place of learned ones."""
-    from tiewise.commands.reading import READING_TABLES, events_of, input_of, stage_reading
-    from tiewise.events.side_tables import side_fingerprint
-    from tiewise.tie_table.provenance import Provenance
 
     if options.weekly_groups_from:
         weekly_groups = Provenance.stored(runtime.reading(options.weekly_groups_from)).weekly_groups
@@ -31,11 +31,8 @@ def run(options: Options, runtime: Runtime, weekly_groups: tuple[int, ...] | Non
         str(weekly_groups),
     ]
 
-    def build(staging: "Staging") -> Summary:
+    def build(staging: Staging) -> Summary:
         events = events_of(options, runtime)
-
-        from tiewise.tie_table.pipeline import tie_table
-        from tiewise.tie_table.summary import describe
 
         table = tie_table(events, options, *lists, weekly_groups)
         with runtime.progress.stage("Computing features"):

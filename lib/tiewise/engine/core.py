@@ -68,7 +68,7 @@ class Engine:
         atexit.register(shutil.rmtree, folder, ignore_errors=True)
         return folder
 
-    def new_shelf(self) -> Path | None:
+    def new_spill_folder(self) -> Path | None:
         """A place for one stage's blocks, if tasks can exchange files."""
         return self.scratch / uuid.uuid4().hex if self.shares_disk else None
 

@@ -11,7 +11,7 @@ _OTHER_CODE = re.compile(r"No module named 'tiewise\.|Can't get attribute .* <mo
 
 
 @contextmanager
-def explained() -> Iterator[None]:
+def translate_spark_errors() -> Iterator[None]:
     """Wrap anything that runs a Spark job or writes files."""
     try:
         yield

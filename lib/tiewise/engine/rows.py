@@ -14,10 +14,10 @@ from pyspark.sql.types import StructField, StructType
 
 from tiewise.engine.blocks import Blocks, Kept
 from tiewise.engine.core import Engine
-from tiewise.engine.failures import explained
-from tiewise.engine.parcels import DRIVER, Addressed, unwrap
+from tiewise.engine.failures import translate_spark_errors
+from tiewise.engine.serialisation import DRIVER, Addressed, deserialise
 from tiewise.engine.sharing import where_shared
-from tiewise.results.storage import literal, local_path
+from tiewise.storage.base import literal, local_path
 
 _SPARK_SCHEMA_KEY = "org.apache.spark.sql.parquet.row.metadata"
 
@@ -38,7 +38,7 @@ class Rows:
     schema: pa.Schema
 
     @staticmethod
-    def of(engine: Engine, table: pa.Table) -> "Rows":
+    def of(engine: Engine, table: pa.Table) -> Rows:
         """A small table that the driver holds."""
         return Rows(Blocks.tasks(engine, [table], lambda whole: [(0, whole)]), table.schema)
 
@@ -52,20 +52,20 @@ class Rows:
             guard()
             for batch in batches:
                 for payload in batch["payload"]:
-                    yield from unwrap(payload.as_buffer()).to_batches(max_chunksize=50_000)
+                    yield from deserialise(payload.as_buffer()).to_batches(max_chunksize=50_000)
 
         return self.blocks.only(pa.Table).frame.mapInArrow(unpack, spark_schema(self.schema))
 
     def materialise(self, *spent: Kept) -> DataFrame:
         """Compute the table for repeated use, then release the blocks that it was made from."""
         engine = self.blocks.engine
-        if folder := engine.new_shelf():
+        if folder := engine.new_spill_folder():
             self.write(str(folder))
             reader = engine.spark.read.schema(spark_schema(self.schema))
             frame = reader.parquet(*literal([str(folder)]))
         else:
             frame = self.to_frame().persist()
-            with explained():
+            with translate_spark_errors():
                 frame.count()
         for blocks in spent:
             blocks.release()
@@ -102,7 +102,7 @@ class Rows:
 
 
 def write_frame(frame: DataFrame, location: str) -> int:
-    with explained():
+    with translate_spark_errors():
         frame.write.parquet(location)
         return frame.sparkSession.read.schema(frame.schema).parquet(*literal([location])).count()
 

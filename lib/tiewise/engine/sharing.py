@@ -15,7 +15,7 @@ from pyspark.errors import AnalysisException
 from tiewise.engine.blocks import Blocks
 from tiewise.engine.core import Engine
 from tiewise.errors import InputError
-from tiewise.results.storage import literal
+from tiewise.storage.base import literal
 
 _NOT_SHARED = (
     "Spark does not see the results folder, which is on this machine's disk. Give one that every "

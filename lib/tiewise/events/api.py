@@ -23,9 +23,9 @@ from tiewise.events.partitions import Window
 from tiewise.events.plan import Inherited
 from tiewise.events.reading import Input, open_input
 from tiewise.events.roles import expressions
-from tiewise.events.settings import InputSettings, ReadSettings
 from tiewise.events.spark_source import open_frame
 from tiewise.events.stamp import Stamp
+from tiewise.input.settings import InputSettings, ReadSettings
 
 Path = str | os.PathLike[str]
 

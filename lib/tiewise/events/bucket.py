@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow.compute as pc
 
-from tiewise.engine.parcels import DRIVER, Addressed, Inbox, scatter, take
+from tiewise.engine.serialisation import DRIVER, Addressed, Inbox, scatter, take
 from tiewise.events.consolidation import Merging, consolidate, find_mailings
 from tiewise.events.histories import Histories, Names, People
 from tiewise.events.packing import Records

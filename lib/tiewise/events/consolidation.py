@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tiewise.clock import DAY
-from tiewise.engine.parcels import take
+from tiewise.engine.serialisation import take
 from tiewise.events.histories import Histories
 from tiewise.events.packing import FORWARD, Records
 from tiewise.events.values import INCOMING, OUTGOING

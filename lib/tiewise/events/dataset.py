@@ -8,16 +8,16 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from tiewise.engine.parcels import Addressed
+from tiewise.engine.serialisation import Addressed
 from tiewise.events.bucket import described
 from tiewise.events.columns import ACTIVITY, REJECTED
 from tiewise.events.histories import Histories, People
 from tiewise.events.ids import Ids
 from tiewise.events.outcome import Outcome, add_up
 from tiewise.events.parsing import Findings, Rejects
-from tiewise.events.settings import ReadSettings
 from tiewise.events.timeline import Timeline
 from tiewise.events.times import parse_moment
+from tiewise.input.settings import ReadSettings
 from tiewise.kernels.arrays import Bools, Ints
 from tiewise.settings import MICROS
 
@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Events:
-    blocks: "Kept"
+    blocks: Kept
     """`Histories` by pair bucket; `Names` for text ids; `People`, the served, if `has_served`."""
     buckets: int
     outcome: Outcome
@@ -38,7 +38,7 @@ class Events:
     """The records had sides, but who was served is not known of all these events."""
 
     @property
-    def engine(self) -> "Engine":
+    def engine(self) -> Engine:
         return self.blocks.engine
 
     @property
@@ -114,7 +114,7 @@ class Events:
         seconds = np.full(len(starts), width // MICROS)
         return ACTIVITY.of({"time": starts // MICROS, "seconds": seconds, "events": counts})
 
-    def rejected(self) -> "Rows":
+    def rejected(self) -> Rows:
         from tiewise.engine.rows import Rows
 
         def tabulate(blocks: Iterable[Addressed]) -> Iterator[Addressed]:
@@ -123,7 +123,7 @@ class Events:
 
         return Rows(self.blocks.only(Rejects).map(tabulate), REJECTED.schema())
 
-    def without(self, keys: Ints, reason: str) -> "Events":
+    def without(self, keys: Ints, reason: str) -> Events:
         """New blocks, as if the rows of these people had been skipped for `reason`."""
         plan, grain = self.outcome.plan, self.outcome.timeline.grain
 
@@ -141,7 +141,7 @@ class Events:
                     yield bucket, block
 
         blocks = self.blocks.map(remove).keep()
-        timelines, findings = blocks.notes(Timeline), add_up([self.outcome.findings])
-        findings.counts["ties"] = add_up(blocks.notes(Findings)).counts["ties"]
+        timelines, findings = blocks.driver_results(Timeline), add_up([self.outcome.findings])
+        findings.counts["ties"] = add_up(blocks.driver_results(Findings)).counts["ties"]
         findings.counts[reason] += self.event_count - sum(line.events for line in timelines)
         return replace(self, blocks=blocks, outcome=Outcome.of(plan, findings, timelines).checked())

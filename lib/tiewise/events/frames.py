@@ -10,8 +10,8 @@ import pyarrow.compute as pc
 from pyspark.sql import DataFrame
 
 from tiewise.engine.core import Engine
-from tiewise.engine.parcels import Addressed, Inbox
 from tiewise.engine.rows import Rows
+from tiewise.engine.serialisation import Addressed, Inbox
 from tiewise.events.dataset import Events
 from tiewise.events.histories import Histories, Names
 from tiewise.events.spark_parquet import portable, spark_fields
@@ -108,7 +108,7 @@ def spark_frame(engine: Engine, table: pa.Table) -> DataFrame:
 def _arrow_column(series: pd.Series) -> pa.Array:
     try:
         values = simplified(pa.array(series, from_pandas=True))
-    except (pa.ArrowException, OverflowError):
+    except pa.ArrowException, OverflowError:
         # Values of mixed types, or integers past 64 bits.
         return pa.array(series.astype(str).where(series.notna()), pa.string(), from_pandas=True)
     too_wide = values.type == pa.uint64() and (pc.max(values).as_py() or 0) >= 2**63

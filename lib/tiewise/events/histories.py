@@ -22,7 +22,7 @@ class Histories(NamedTuple):
     forward: Bools
     """True where `a` is the source."""
 
-    def take(self, ties: Ints) -> "Histories":
+    def take(self, ties: Ints) -> Histories:
         events, offsets = take_ragged(self.offsets, ties)
         per_event = self.time.take(events), self.duration.take(events), self.forward.take(events)
         return Histories(self.a[ties], self.b[ties], offsets, *per_event)

@@ -10,11 +10,11 @@ from typing import NamedTuple
 import pyarrow as pa
 
 from tiewise.errors import InputError
-from tiewise.events.files import PARQUET_MAGIC, File, decompressed, naming
 from tiewise.events.lines import Dialect, chunks, json_object, split_delimited, split_lines
 from tiewise.events.roles import assign, expressions, header_score, usual_role
-from tiewise.events.settings import SKIP, ReadSettings
 from tiewise.events.values import NUMBER, SPREADSHEET_ERRORS
+from tiewise.input.files import PARQUET_MAGIC, File, decompressed, naming
+from tiewise.input.settings import SKIP, ReadSettings
 
 SEPARATORS = "\t;|, "
 _LINES_JUDGED = 100
@@ -46,7 +46,7 @@ class Layout(NamedTuple):
     def roles(self) -> dict[str, str]:
         return dict(self.role_columns)
 
-    def with_roles(self, settings: ReadSettings, where: str) -> "Layout":
+    def with_roles(self, settings: ReadSettings, where: str) -> Layout:
         """Names that repeat are told apart here, once they have had the chance to clash."""
         needs_sql = expressions(settings.columns, self.names)
         unique = distinct_names(self.names)

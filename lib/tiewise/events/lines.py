@@ -154,7 +154,7 @@ def split_json(lines: pa.Array, schema: pa.Schema) -> Iterator[Fields]:
 def json_object(line: str, **options: type) -> dict[str, object] | None:
     try:
         value = json.loads(line, **options)
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return None
     return value if isinstance(value, dict) else None
 

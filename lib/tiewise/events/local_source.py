@@ -10,15 +10,6 @@ from typing import TYPE_CHECKING, NamedTuple
 import pyarrow as pa
 
 from tiewise.errors import InputError
-from tiewise.events.files import (
-    PARQUET_MAGIC,
-    File,
-    compression_of,
-    decompressed,
-    fingerprint,
-    list_local,
-    naming,
-)
 from tiewise.events.layout import Layout, read_head
 from tiewise.events.lines import MAX_LINE
 from tiewise.events.partitions import Window
@@ -34,8 +25,17 @@ from tiewise.events.raw import (
     stored_types,
     text_raws,
 )
-from tiewise.events.settings import ReadSettings
 from tiewise.events.source import Step, Wanted, choose_files
+from tiewise.input.files import (
+    PARQUET_MAGIC,
+    File,
+    compression_of,
+    decompressed,
+    fingerprint,
+    list_local,
+    naming,
+)
+from tiewise.input.settings import ReadSettings
 
 if TYPE_CHECKING:
     from tiewise.engine.blocks import Blocks
@@ -79,7 +79,7 @@ class LocalSource:
         ]
         self._add_parquet(parquet, settings)
 
-    def scan(self, engine: "Engine", wanted: Wanted, step: Step) -> "Blocks":
+    def scan(self, engine: Engine, wanted: Wanted, step: Step) -> Blocks:
         from tiewise.engine.blocks import Blocks
 
         count = engine.buckets_for(sum(piece.rows for piece in self._pieces), _TASK_ROWS)

@@ -49,7 +49,7 @@ class Outcome:
     timeline: Timeline
 
     @classmethod
-    def of(cls, plan: Plan, findings: Findings, timelines: list[Timeline]) -> "Outcome":
+    def of(cls, plan: Plan, findings: Findings, timelines: list[Timeline]) -> Outcome:
         check_rejected(findings, plan.settings.max_rejected)
         if timelines:
             return cls(plan, findings, Timeline.merged(timelines))
@@ -81,7 +81,7 @@ class Outcome:
         kinds = {kind: counts[kind] for kind in KINDS if counts[kind]}
         return {"rows_read": counts["rows_read"], "events": self.timeline.events, **kinds}
 
-    def checked(self) -> "Outcome":
+    def checked(self) -> Outcome:
         """Refuse times that would distort every measure. For the whole input, not a sample."""
         timeline, plan = self.timeline, self.plan
         if timeline.first == timeline.last:

@@ -8,14 +8,14 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from tiewise.engine.parcels import DRIVER, Addressed, concatenate, scatter
-from tiewise.events.files import naming
+from tiewise.engine.serialisation import DRIVER, Addressed, concatenate, scatter
 from tiewise.events.histories import Names, People
 from tiewise.events.ids import Ids
 from tiewise.events.parsing import Batch, Findings, Parsed, Rules
 from tiewise.events.parts import Part
 from tiewise.events.raw import Raw
 from tiewise.events.values import INCOMING, OUTGOING, flags, printable
+from tiewise.input.files import naming
 from tiewise.kernels.arrays import Array, Floats, Ints, key_buckets, pair_buckets
 from tiewise.settings import MICROS
 

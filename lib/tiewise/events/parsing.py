@@ -59,7 +59,7 @@ class Findings:
     """The first rejected rows: file, line (0 if unknown) and what is wrong."""
     channels: set[str] = field(default_factory=set)
 
-    def add(self, other: "Findings") -> None:
+    def add(self, other: Findings) -> None:
         self.counts.update(other.counts)
         self.order = self.order.plus(other.order)
         self.examples = sorted({*self.examples, *other.examples})[:_EXAMPLES]

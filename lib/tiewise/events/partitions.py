@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from tiewise.clock import DAY, local_datetime
 from tiewise.errors import InputError
-from tiewise.events.settings import ReadSettings
 from tiewise.events.times import EARLIEST, LATEST, parse_moment
+from tiewise.input.settings import ReadSettings
 
 EARLY_MARGIN = 2 * DAY
 """A partition's day may be in another time zone."""
@@ -26,7 +26,7 @@ class Window(NamedTuple):
     end: int | None = None
 
     @classmethod
-    def of(cls, settings: ReadSettings) -> "Window":
+    def of(cls, settings: ReadSettings) -> Window:
         zone = settings.timezone
         origin = parse_moment(settings.time_origin, "--time-origin", zone) or 0
         start = parse_moment(settings.start, "--start", zone, origin)

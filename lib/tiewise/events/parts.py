@@ -10,9 +10,9 @@ from tiewise.events import times, values
 from tiewise.events.layout import Layout
 from tiewise.events.raw import Sample
 from tiewise.events.roles import unit_of
-from tiewise.events.settings import ReadSettings
 from tiewise.events.times import TimeReading
 from tiewise.events.values import DurationReading
+from tiewise.input.settings import ReadSettings
 
 
 class Part(NamedTuple):
@@ -25,7 +25,7 @@ class Part(NamedTuple):
     integer_ids: bool
 
     @classmethod
-    def of(cls, sample: Sample, settings: ReadSettings) -> "Part":
+    def of(cls, sample: Sample, settings: ReadSettings) -> Part:
         layout, roles = sample.layout, sample.layout.roles
         _check_types(sample)
         _check_ids(sample)

@@ -10,8 +10,8 @@ from tiewise.events.packing import Packer
 from tiewise.events.parsing import Findings, Rules
 from tiewise.events.partitions import Window
 from tiewise.events.parts import Part
-from tiewise.events.settings import ReadSettings
 from tiewise.events.timeline import Grain
+from tiewise.input.settings import ReadSettings
 
 
 class Inherited(NamedTuple):
@@ -98,7 +98,7 @@ class Plan:
             return [last]
         return [MailingFilter(settings.max_recipients, settings.deduplicate, buckets), last]
 
-    def corrected(self, findings: Findings, whole: bool = True) -> "Plan":
+    def corrected(self, findings: Findings, whole: bool = True) -> Plan:
         """This plan or, if `findings` show that it misreads, the one to start again with."""
         plan = self
         if findings.counts["key_collisions"]:

@@ -1,12 +1,11 @@
 """How the input would be read, shown from its first rows."""
 
 from collections.abc import Iterable
-from typing import TypeVar
 
 import numpy as np
 
 from tiewise.clock import local_datetime
-from tiewise.engine.parcels import DRIVER, Addressed, Inbox, wrap
+from tiewise.engine.serialisation import DRIVER, Addressed, Inbox, serialise
 from tiewise.events.histories import Histories, Names
 from tiewise.events.local_source import LocalSource
 from tiewise.events.outcome import Outcome, add_up
@@ -20,7 +19,6 @@ from tiewise.kernels.arrays import row_of_item
 
 PREVIEW_ROWS = 1_000_000
 
-B = TypeVar("B")
 
 _MOST_PARTS_SHOWN = 5
 _SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars", " ": "spaces"}
@@ -41,7 +39,7 @@ class Preview:
                 break
             self.plan = corrected
 
-    def blocks(self, kind: type[B]) -> list[B]:
+    def blocks[B](self, kind: type[B]) -> list[B]:
         return [block for _, block in self._blocks if isinstance(block, kind)]
 
     def outcome(self) -> Outcome:
@@ -85,7 +83,9 @@ class Preview:
             shown = local_datetime(time, zone).isoformat(" ") if dated else f"{time / 1e6:.15g}"
             rows.append((source, target, shown, duration))
         widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-        return ["  " + "  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
+        return [
+            "  " + "  ".join(map(str.ljust, row, widths, strict=False)).rstrip() for row in rows
+        ]
 
     def _partial_summary(self) -> list[str]:
         rows, timelines = self.findings.counts["rows_read"], self.blocks(Timeline)
@@ -161,6 +161,6 @@ def _run(plan: Plan, raws: Iterable[tuple[int, Raw]]) -> list[Addressed]:
     blocks = list(plan.packer(1)(raws))
     for stage in plan.stages(1):
         notes = [note for note in blocks if note[0] == DRIVER]
-        inbox = Inbox((p.kind, p.payload) for p in wrap(blocks, None) if p.bucket != DRIVER)
+        inbox = Inbox((p.kind, p.payload) for p in serialise(blocks, None) if p.bucket != DRIVER)
         blocks = [*notes, *stage(0, inbox)]
     return blocks

@@ -7,11 +7,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from tiewise.events.files import File, naming
 from tiewise.events.layout import Layout, text_layout
 from tiewise.events.lines import chunks, find_filler, split_delimited, split_json, split_lines
-from tiewise.events.settings import ReadSettings
 from tiewise.events.values import simplified
+from tiewise.input.files import File, naming
+from tiewise.input.settings import ReadSettings
 
 SAMPLE_ROWS = 20_000
 PANDAS_INDEX = "__index_level_"

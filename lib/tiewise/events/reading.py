@@ -4,10 +4,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from tiewise.engine.parcels import Addressed, scatter
+from tiewise.engine.serialisation import Addressed, scatter
 from tiewise.errors import InputError
 from tiewise.events.dataset import Events
-from tiewise.events.files import naming
 from tiewise.events.histories import People
 from tiewise.events.local_source import LocalSource
 from tiewise.events.outcome import Outcome, add_up, check_rejected
@@ -15,11 +14,12 @@ from tiewise.events.parsing import Batch, Findings
 from tiewise.events.partitions import Window
 from tiewise.events.parts import Part
 from tiewise.events.plan import Inherited, Plan
-from tiewise.events.settings import InputSettings, ReadSettings
 from tiewise.events.source import Source
 from tiewise.events.timeline import Timeline
+from tiewise.input.files import naming
+from tiewise.input.settings import InputSettings, ReadSettings
 from tiewise.kernels.arrays import key_buckets
-from tiewise.results.storage import local_path
+from tiewise.storage.base import local_path
 
 if TYPE_CHECKING:
     from tiewise.engine.blocks import Blocks
@@ -41,7 +41,7 @@ class Input:
         where: str,
         settings: ReadSettings,
         inherited: Inherited | None = None,
-    ) -> "Input":
+    ) -> Input:
         """Decide how to read `source` from its first rows, and refuse it if none can be read."""
         samples = source.samples
         if not any(raw.size for sample in samples for raw in sample.raws):
@@ -73,7 +73,7 @@ class Input:
     def fingerprint(self) -> str:
         return self.source.fingerprint
 
-    def read(self, engine: "Engine", served: "Blocks | None" = None) -> Events:
+    def read(self, engine: Engine, served: Blocks | None = None) -> Events:
         """`served` are people who are known to be served, whatever the rows say."""
         plan = self.plan
         buckets = plan.settings.buckets or engine.buckets_for(plan.rows, BUCKET_ROWS)
@@ -81,9 +81,11 @@ class Input:
             while True:
                 blocks = self._blocks(engine, plan, buckets, served).keep()
                 try:
-                    findings = add_up(blocks.notes(Findings))
+                    findings = add_up(blocks.driver_results(Findings))
                     if (corrected := plan.corrected(findings)) is plan:
-                        outcome = Outcome.of(plan, findings, blocks.notes(Timeline)).checked()
+                        outcome = Outcome.of(
+                            plan, findings, blocks.driver_results(Timeline)
+                        ).checked()
                         return Events(
                             blocks, buckets, outcome, plan.has_sides or served is not None
                         )
@@ -93,9 +95,7 @@ class Input:
                 blocks.release()
                 plan = corrected
 
-    def _blocks(
-        self, engine: "Engine", plan: Plan, buckets: int, served: "Blocks | None"
-    ) -> "Blocks":
+    def _blocks(self, engine: Engine, plan: Plan, buckets: int, served: Blocks | None) -> Blocks:
         def send(_: int, people: People) -> list[Addressed]:
             return list(scatter(people, key_buckets(people.keys, buckets), buckets))
 
@@ -107,7 +107,7 @@ class Input:
         return blocks
 
 
-def open_input(settings: InputSettings, engine: Callable[[], "Engine"], local: bool) -> Input:
+def open_input(settings: InputSettings, engine: Callable[[], Engine], local: bool) -> Input:
     """`local` says that tasks will share this disk. `engine` is called only if Spark is needed."""
     window, reading = Window.of(settings), settings.part(ReadSettings)
     where = f"The table {settings.table}" if settings.table else _name(settings.inputs)

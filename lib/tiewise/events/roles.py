@@ -4,8 +4,8 @@ import re
 from collections.abc import Sequence
 
 from tiewise.errors import InputError
-from tiewise.events.presets import FILE_NAME
-from tiewise.events.settings import SKIP, Columns, ReadSettings
+from tiewise.input.presets import FILE_NAME
+from tiewise.input.settings import SKIP, Columns, ReadSettings
 from tiewise.settings import suggest
 
 USUAL_NAMES = {

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from tiewise.engine.blocks import Blocks
-from tiewise.engine.parcels import DRIVER, Addressed, Inbox, scatter
+from tiewise.engine.serialisation import DRIVER, Addressed, Inbox, scatter
 from tiewise.errors import InputError
 from tiewise.events.dataset import Events
 from tiewise.events.histories import Histories, People
@@ -65,7 +65,7 @@ def _without_hubs(events: Events, max_degree: int) -> Events:
 def _gather(people: Blocks, option: str) -> Ints:
     counted = people.each(People, lambda at, block: [(at, block), (DRIVER, len(block.keys))]).keep()
     try:
-        if (total := sum(counted.notes(int))) > MAX_REMOVED:
+        if (total := sum(counted.driver_results(int))) > MAX_REMOVED:
             raise InputError(
                 f"{option} would remove {total:,} people, and the limit is {MAX_REMOVED:,}. "
                 "It is meant for service numbers; --subscribers chooses whose ties get a row."

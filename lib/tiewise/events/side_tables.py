@@ -18,12 +18,19 @@ from pyspark.sql import DataFrame
 
 from tiewise.engine.blocks import Blocks
 from tiewise.engine.core import Engine
-from tiewise.engine.parcels import DRIVER, Addressed
 from tiewise.engine.rows import spark_schema
+from tiewise.engine.serialisation import DRIVER, Addressed
 from tiewise.errors import InputError
 from tiewise.events import times, values
 from tiewise.events.dataset import Events
-from tiewise.events.files import (
+from tiewise.events.frames import arrow_table, spark_frame
+from tiewise.events.histories import People
+from tiewise.events.layout import distinct_names, read_head
+from tiewise.events.raw import parquet_table
+from tiewise.events.side_text import Shape, chosen_columns, read_text
+from tiewise.events.spark_files import SparkFiles, blaming
+from tiewise.events.spark_source import table_fingerprint
+from tiewise.input.files import (
     PARQUET_MAGIC,
     File,
     fingerprint,
@@ -32,14 +39,7 @@ from tiewise.events.files import (
     naming,
     without_empty_parts,
 )
-from tiewise.events.frames import arrow_table, spark_frame
-from tiewise.events.histories import People
-from tiewise.events.layout import distinct_names, read_head
-from tiewise.events.raw import parquet_table
-from tiewise.events.side_text import Shape, chosen_columns, read_text
-from tiewise.events.spark_files import SparkFiles, blaming
-from tiewise.events.spark_source import table_fingerprint
-from tiewise.results.storage import literal, local_path
+from tiewise.storage.base import literal, local_path
 
 MAX_BYTES = 2 << 30
 """Of the files of one side table, which the driver reads. Catalog tables have no limit."""

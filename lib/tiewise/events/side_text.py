@@ -9,12 +9,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from tiewise.errors import InputError
-from tiewise.events.files import File, decompressed
 from tiewise.events.layout import Head, Layout, distinct_names, json_layout, with_line_breaks
 from tiewise.events.lines import Dialect
 from tiewise.events.raw import text_raws
 from tiewise.events.roles import plain, usual_role
 from tiewise.events.values import NO_VALUE, NUMBER
+from tiewise.input.files import File, decompressed
 
 _KEY_NAME = re.compile(
     r"(ego|node|user|person|people|participant|subscriber|member|name|number|phone|msisdn|id)s?"

@@ -4,11 +4,11 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 from contextlib import AbstractContextManager
 from typing import TYPE_CHECKING, Protocol
 
-from tiewise.engine.parcels import Addressed
+from tiewise.engine.serialisation import Addressed
 from tiewise.errors import InputError
-from tiewise.events.files import File, without_empty_parts
 from tiewise.events.partitions import Window
 from tiewise.events.raw import Raw, Sample
+from tiewise.input.files import File, without_empty_parts
 
 if TYPE_CHECKING:
     from tiewise.engine.blocks import Blocks
@@ -25,7 +25,7 @@ class Source(Protocol):
     fingerprint: str
     notes: list[str]
 
-    def scan(self, engine: "Engine", wanted: Wanted, step: Step) -> "Blocks": ...
+    def scan(self, engine: Engine, wanted: Wanted, step: Step) -> Blocks: ...
 
     def running(self) -> AbstractContextManager[None]:
         """Wraps the Spark job that runs a scan."""

@@ -17,14 +17,14 @@ from pyspark.sql import functions as sql
 
 from tiewise.engine.blocks import Blocks
 from tiewise.engine.core import Engine
-from tiewise.engine.failures import explained
-from tiewise.engine.parcels import DRIVER, Addressed
+from tiewise.engine.failures import translate_spark_errors
+from tiewise.engine.serialisation import DRIVER, Addressed
 from tiewise.errors import InputError, TiewiseError
-from tiewise.events.files import PARQUET_MAGIC, File, decompressed, list_local
 from tiewise.events.layout import Layout, read_head
 from tiewise.events.raw import SAMPLE_ROWS, Raw, head_size, text_raws
 from tiewise.events.source import Wanted
-from tiewise.results.storage import literal, local_path
+from tiewise.input.files import PARQUET_MAGIC, File, decompressed, list_local
+from tiewise.storage.base import literal, local_path
 
 WHOLE_UP_TO_BYTES = 32 << 20
 """A smaller file reaches a task as its bytes; a larger one as lines, in several tasks."""
@@ -88,7 +88,7 @@ def failing_partitions(
 def blaming(what: str) -> Iterator[None]:
     """Turn what Spark says of a path, a table or some SQL into an error that names `what`."""
     try:
-        with explained():
+        with translate_spark_errors():
             yield
     except TiewiseError:
         raise

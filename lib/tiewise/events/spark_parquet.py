@@ -11,12 +11,12 @@ from pyspark.sql.pandas.types import from_arrow_type
 from pyspark.sql.types import StructField, StructType
 
 from tiewise.engine.blocks import Blocks
-from tiewise.engine.parcels import DRIVER, Addressed
-from tiewise.events.files import File, naming
+from tiewise.engine.serialisation import DRIVER, Addressed
 from tiewise.events.layout import Layout
 from tiewise.events.raw import open_parquet, parquet_raws, stored_types
 from tiewise.events.spark_files import TOKEN, SparkFiles, opened_contents, token
-from tiewise.results.storage import literal
+from tiewise.input.files import File, naming
+from tiewise.storage.base import literal
 
 # pandas writes times in nanoseconds, and files of different origins may differ in their types.
 _REFUSED = "Illegal Parquet type|CANNOT_MERGE"

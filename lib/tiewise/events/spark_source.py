@@ -17,12 +17,10 @@ from pyspark.sql.types import AtomicType, TimestampNTZType, TimestampType
 
 from tiewise.engine.blocks import Blocks
 from tiewise.engine.core import Engine
-from tiewise.engine.parcels import DRIVER, Addressed
+from tiewise.engine.serialisation import DRIVER, Addressed
 from tiewise.errors import InputError
-from tiewise.events.files import PARQUET_MAGIC, File, fingerprint, partition_of
 from tiewise.events.layout import Layout
 from tiewise.events.partitions import EARLY_MARGIN, Window
-from tiewise.events.presets import FILE_NAME
 from tiewise.events.raw import (
     PANDAS_INDEX,
     SAMPLE_ROWS,
@@ -33,7 +31,6 @@ from tiewise.events.raw import (
     sample_text,
 )
 from tiewise.events.roles import assign, expressions
-from tiewise.events.settings import ReadSettings
 from tiewise.events.source import Step, Wanted, choose_files, pruning_note
 from tiewise.events.spark_files import (
     TOKEN,
@@ -45,6 +42,9 @@ from tiewise.events.spark_files import (
 )
 from tiewise.events.spark_parquet import parquet_frames
 from tiewise.events.values import flags, only, printable, simplified
+from tiewise.input.files import PARQUET_MAGIC, File, fingerprint, partition_of
+from tiewise.input.presets import FILE_NAME
+from tiewise.input.settings import ReadSettings
 from tiewise.results.manifest import unverified
 
 # Where a row is from, carried beside its values.

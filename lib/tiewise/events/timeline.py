@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tiewise.clock import DAY, HOUR
-from tiewise.engine.parcels import concatenate
+from tiewise.engine.serialisation import concatenate
 from tiewise.kernels.arrays import Floats, Ints
 from tiewise.settings import MICROS
 
@@ -25,7 +25,7 @@ class Grain(NamedTuple):
     snapshot: int = 0
 
     @classmethod
-    def of(cls, rows: int, max_gap: int | None, snapshot: int) -> "Grain":
+    def of(cls, rows: int, max_gap: int | None, snapshot: int) -> Grain:
         shortest = HOUR if max_gap is None else min(HOUR, max_gap)
         return cls(FINE_BIN if rows <= _FINE_UP_TO_ROWS else HOUR, shortest, snapshot)
 
@@ -37,7 +37,7 @@ class Stretches(NamedTuple):
     last: Ints
     events: Ints
 
-    def joined(self, silence: int) -> "Stretches":
+    def joined(self, silence: int) -> Stretches:
         """In time order, with those that are at most `silence` apart made one."""
         order = np.argsort(self.first)
         first, last = self.first[order], np.maximum.accumulate(self.last[order])
@@ -57,7 +57,7 @@ class Timeline(NamedTuple):
     """The last event's time, unless a contact goes on past that."""
 
     @classmethod
-    def of(cls, time: Ints, duration: Floats, grain: Grain) -> "Timeline":
+    def of(cls, time: Ints, duration: Floats, grain: Grain) -> Timeline:
         ends = (
             time + np.round(duration * MICROS).astype(np.int64) - grain.snapshot
             if grain.snapshot
@@ -71,7 +71,7 @@ class Timeline(NamedTuple):
         return cls(grain, bins[opens[:-1]], np.diff(opens), stretches, int(ends.max()))
 
     @classmethod
-    def merged(cls, parts: Sequence["Timeline"]) -> "Timeline":
+    def merged(cls, parts: Sequence[Timeline]) -> Timeline:
         grain = parts[0].grain
         bins, counts = (
             np.concatenate(p) for p in zip(*((t.bins, t.counts) for t in parts), strict=True)

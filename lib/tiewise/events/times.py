@@ -10,7 +10,6 @@ import pyarrow.compute as pc
 from tiewise.clock import DAY
 from tiewise.errors import InputError
 from tiewise.events.roles import unit_of
-from tiewise.events.settings import LayoutSettings
 from tiewise.events.values import (
     NUMBER,
     UNIT_SECONDS,
@@ -23,6 +22,7 @@ from tiewise.events.values import (
     regex_number,
     try_cast,
 )
+from tiewise.input.settings import LayoutSettings
 from tiewise.kernels.arrays import Bools, Ints
 from tiewise.settings import MICROS
 
@@ -72,7 +72,7 @@ class DateOrder(NamedTuple):
     month_first: int = 0
     either: int = 0
 
-    def plus(self, other: "DateOrder") -> "DateOrder":
+    def plus(self, other: DateOrder) -> DateOrder:
         return DateOrder(*(mine + theirs for mine, theirs in zip(self, other, strict=True)))
 
     def settle(self, where: str) -> bool:

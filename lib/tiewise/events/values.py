@@ -57,7 +57,7 @@ def printable(values: pa.Array) -> pa.Array:
         values = values.view(pa.int64())
     try:
         return values.cast(pa.string())
-    except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
+    except pa.ArrowInvalid, pa.ArrowNotImplementedError:
         # Lists, structs and raw bytes, which Arrow does not print.
         return pa.array([None if v is None else repr(v) for v in values.to_pylist()], pa.string())
 

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from graphframes import GraphFrame
 
 
-def to_graphframe(ties: DataFrame, both_directions: bool = False) -> "GraphFrame":
+def to_graphframe(ties: DataFrame, both_directions: bool = False) -> GraphFrame:
     """The people as vertices, and each tie as an edge from `node_a` to `node_b` with its columns.
 
     A tie has no direction, but PageRank, shortest paths and motifs follow edges one way only.

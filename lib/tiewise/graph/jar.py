@@ -22,7 +22,7 @@ def is_present(spark: SparkSession) -> bool:
         graph = GraphFrame(nobody, nobody.selectExpr("id AS src", "id AS dst"))
         # Spark Connect meets the jar only when a plan is analysed.
         return bool(graph.triplets.columns)
-    except (Py4JError, PySparkException):
+    except Py4JError, PySparkException:
         return False
 
 

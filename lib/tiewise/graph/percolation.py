@@ -12,7 +12,7 @@ from pyspark.sql import Column, DataFrame, Row
 from pyspark.sql import functions as sql
 
 from tiewise.engine.core import Engine
-from tiewise.engine.failures import explained
+from tiewise.engine.failures import translate_spark_errors
 from tiewise.errors import InputError
 from tiewise.graph.columns import ORDERS, PERCOLATION
 from tiewise.graph.frames import has_checkpoint_folder, pinned
@@ -32,7 +32,7 @@ def percolate(engine: Engine, ties: DataFrame, settings: BridgeSettings) -> pd.D
         raise InputError(f"--by {settings.by}: no such column.{suggest(settings.by, ties.columns)}")
     require_numbers(ties, [settings.by])
 
-    with explained():
+    with translate_spark_errors():
         with engine.progress.stage("Ordering ties"):
             count = ties.count()
             if not count:

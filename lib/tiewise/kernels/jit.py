@@ -1,24 +1,22 @@
 """The one way a function becomes a compiled kernel."""
 
 from collections.abc import Callable
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numba
 
-F = TypeVar("F", bound=Callable[..., Any])
 
-
-def kernel(function: F) -> F:
+def kernel[F: Callable[..., Any]](function: F) -> F:
     """Compile on first call, without the GIL and with NumPy's arithmetic: 0/0 is NaN."""
     return _compile(function)
 
 
-def vectorised_kernel(function: F) -> F:
+def vectorised_kernel[F: Callable[..., Any]](function: F) -> F:
     """A kernel whose floating-point sums may be reordered, so that they use SIMD."""
     return _compile(function, fastmath={"reassoc", "contract"})
 
 
-def _compile(function: F, **options: Any) -> F:
+def _compile[F: Callable[..., Any]](function: F, **options: Any) -> F:
     options |= {"nogil": True, "error_model": "numpy"}
     try:
         return cast(F, numba.njit(cache=True, **options)(function))

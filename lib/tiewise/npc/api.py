@@ -9,7 +9,7 @@ from pyspark.sql import DataFrame
 
 from tiewise.engine.rows import Rows
 from tiewise.events.api import frame_events
-from tiewise.events.settings import ReadSettings
+from tiewise.input.settings import ReadSettings
 from tiewise.npc.settings import PersistenceSettings, period_rule
 from tiewise.npc.study import study
 from tiewise.settings import split_settings

@@ -36,7 +36,7 @@ class Graphs(NamedTuple):
     weights: Floats
 
     @staticmethod
-    def of(edges: Edges, periods: int) -> "Graphs":
+    def of(edges: Edges, periods: int) -> Graphs:
         numbers, people = pd.factorize(np.concatenate([edges.a, edges.b]), sort=True)
         a, b = np.split(numbers, 2)
         pairs = np.minimum(a, b) << 32 | np.maximum(a, b)

@@ -13,8 +13,8 @@ from scipy import stats
 
 from tiewise.kernels.arrays import Floats, Ints, split_rows, take_ragged
 from tiewise.kernels.jit import kernel
-from tiewise.npc.chance import random_below, stream_of
 from tiewise.npc.columns import GROUPS
+from tiewise.npc.random import random_below, stream_of
 
 SMALLEST_GROUP = 11
 FALSE_DISCOVERY_RATE = 0.05

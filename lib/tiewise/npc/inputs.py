@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from tiewise.engine.parcels import DRIVER, Addressed
+from tiewise.engine.serialisation import DRIVER, Addressed
 from tiewise.errors import InputError
 from tiewise.events.dataset import Events
 from tiewise.events.histories import Histories

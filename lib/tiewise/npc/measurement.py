@@ -14,7 +14,7 @@ import pyarrow.compute as pc
 
 from tiewise.engine.blocks import Kept
 from tiewise.engine.core import Engine
-from tiewise.engine.parcels import DRIVER, Addressed, Inbox, scatter, take
+from tiewise.engine.serialisation import DRIVER, Addressed, Inbox, scatter, take
 from tiewise.errors import InputError
 from tiewise.events.dataset import Events
 from tiewise.events.histories import Histories, Names, People
@@ -84,7 +84,7 @@ def measure(events: Events, periods: Periods, settings: PersistenceSettings) -> 
         graphs = _build_graphs(events, periods, settings)
     try:
         nobody = np.zeros(len(periods.starts), np.int64)
-        census = next(iter(graphs.notes(Census)), Census(nobody, nobody, 0, 0))
+        census = next(iter(graphs.driver_results(Census)), Census(nobody, nobody, 0, 0))
         buckets = _count_buckets(census, _rows_per_bucket(events.engine, settings))
         tasks = _count_tasks(events.engine, census, settings)
         copies = graphs.each(Graphs, lambda _, whole: ((task, whole) for task in range(tasks)))
@@ -97,8 +97,8 @@ def measure(events: Events, periods: Periods, settings: PersistenceSettings) -> 
             blocks = inputs.group(buckets, partial(_conclude, settings)).keep()
     finally:
         graphs.release()
-    active_people = sum(note.people for note in graphs.notes(_PeopleCount))
-    return Measurement(blocks, census, active_people, blocks.notes(Totals))
+    active_people = sum(note.people for note in graphs.driver_results(_PeopleCount))
+    return Measurement(blocks, census, active_people, blocks.driver_results(Totals))
 
 
 def _build_graphs(events: Events, periods: Periods, settings: PersistenceSettings) -> Kept:
@@ -116,7 +116,7 @@ def _build_graphs(events: Events, periods: Periods, settings: PersistenceSetting
 
     edges = events.blocks.each(Histories, weigh).keep()
     try:
-        if (count := sum(note.edges for note in edges.notes(_EdgeCount))) > MAX_EDGES:
+        if (count := sum(note.edges for note in edges.driver_results(_EdgeCount))) > MAX_EDGES:
             raise InputError(
                 f"These periods hold {count:,} edges together, and the limit is {MAX_EDGES:,}. "
                 "Give fewer --periods, or narrow the input with --start, --end or --where."

@@ -8,8 +8,8 @@ import numpy as np
 
 from tiewise.kernels.arrays import Bools, Floats, Ints
 from tiewise.kernels.jit import kernel
-from tiewise.npc.chance import shuffle, stream_of
 from tiewise.npc.egonets import Egonets
+from tiewise.npc.random import shuffle, stream_of
 from tiewise.npc.rewiring import ATTEMPTS_PER_EDGE, Rewiring
 
 EQUAL_WITHIN = 1e-9

@@ -18,7 +18,7 @@ import numpy as np
 
 from tiewise.kernels.arrays import Array, Hashes, Ints, mix_pair
 from tiewise.kernels.jit import kernel
-from tiewise.npc.chance import random_bits
+from tiewise.npc.random import random_bits
 
 ATTEMPTS_PER_EDGE = 10
 

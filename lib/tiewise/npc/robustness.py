@@ -88,7 +88,7 @@ def _spread(alphas: Alphas, by: dict[str, Array], chosen: Array) -> list[tuple[o
     ]
 
 
-def _quartiles(values: "pd.Series[float]") -> Floats:
+def _quartiles(values: pd.Series[float]) -> Floats:
     return np.percentile(values, [25, 50, 75])
 
 

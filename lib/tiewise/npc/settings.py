@@ -7,7 +7,7 @@ from typing import Literal
 from pydantic import Field
 
 from tiewise.errors import InputError
-from tiewise.events.settings import ServiceNumbers
+from tiewise.input.settings import ServiceNumbers
 from tiewise.settings import Seeded, Span
 
 MAX_PERIODS = 10_000

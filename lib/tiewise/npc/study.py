@@ -8,8 +8,8 @@ import pandas as pd
 import pyarrow as pa
 
 from tiewise.engine.blocks import Kept
-from tiewise.engine.parcels import concatenate, take
 from tiewise.engine.rows import Rows
+from tiewise.engine.serialisation import concatenate, take
 from tiewise.errors import InputError
 from tiewise.events.dataset import Events
 from tiewise.events.service_numbers import without_service_numbers

@@ -6,8 +6,8 @@ from typing import Any
 import pyarrow as pa
 
 from tiewise.engine.blocks import Kept
-from tiewise.engine.parcels import Addressed
 from tiewise.engine.rows import Rows
+from tiewise.engine.serialisation import Addressed
 from tiewise.kernels.arrays import Ints, row_of_item
 from tiewise.npc.columns import CONSISTENCIES, DISPERSION, EGOS, PERSISTENCE, SIMILARITIES, TYPES
 from tiewise.npc.dispersion import describe

@@ -29,7 +29,7 @@ class Cells:
     of_tie: Ints
 
     @classmethod
-    def of(cls, columns: Sequence[Binned]) -> "Cells":
+    def of(cls, columns: Sequence[Binned]) -> Cells:
         # A 64-bit hash stands for the row of bins: sorting the rows would cost more than the fits.
         key = np.zeros(len(columns[0].codes), np.uint64)
         for column in columns:

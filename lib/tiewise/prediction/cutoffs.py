@@ -30,9 +30,7 @@ class Cutoffs:
         return len(self.values)
 
     @classmethod
-    def of(
-        cls, target: str, values: Floats, folds: Ints, step: int, floor: float = 0.0
-    ) -> "Cutoffs":
+    def of(cls, target: str, values: Floats, folds: Ints, step: int, floor: float = 0.0) -> Cutoffs:
         """`floor` itself, then every `step`-th percentile of the values above it."""
         above = values[values > floor]
         is_binary = len(above) > 0 and above.min() == above.max()

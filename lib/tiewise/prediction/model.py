@@ -13,8 +13,8 @@ from tiewise.kernels.arrays import Floats, Ints
 from tiewise.prediction.columns import MODEL_FILE
 from tiewise.prediction.cutoffs import FOLDS
 from tiewise.prediction.trees import Ensemble, Tree
-from tiewise.results.storage import local_path, open_storage
 from tiewise.settings import Span
+from tiewise.storage.base import local_path, open_storage
 from tiewise.tie_table.provenance import Provenance
 
 if TYPE_CHECKING:
@@ -64,7 +64,7 @@ class StrengthModel(BaseModel):
         return self
 
     @classmethod
-    def load(cls, location: str | os.PathLike[str], engine: Callable[[], "Engine"]) -> Self:
+    def load(cls, location: str | os.PathLike[str], engine: Callable[[], Engine]) -> Self:
         """From a path or URI. `engine` is called only for a URI."""
         location = os.fspath(location)
         path = local_path(location)

@@ -24,7 +24,7 @@ class Ranked:
     counts: Ints  # ties at each distinct value
 
     @classmethod
-    def of(cls, values: Floats) -> "Ranked":
+    def of(cls, values: Floats) -> Ranked:
         filled = np.where(np.isnan(values), -np.inf, values)
         _, order, counts = np.unique(filled, return_inverse=True, return_counts=True)
         return cls(order.astype(np.uint32), counts)
@@ -38,7 +38,7 @@ class Ranked:
     def ranks(self) -> Floats:
         return self.levels[self.order]
 
-    def among(self, ties: Ints) -> "Ranked":
+    def among(self, ties: Ints) -> Ranked:
         """The order of some of the ties."""
         order = self.order[ties]
         counts = np.bincount(order)

@@ -12,8 +12,8 @@ from pyspark.sql.types import BooleanType, NumericType
 
 from tiewise.engine.blocks import Blocks
 from tiewise.engine.core import Engine
-from tiewise.engine.failures import explained
-from tiewise.engine.parcels import Addressed
+from tiewise.engine.failures import translate_spark_errors
+from tiewise.engine.serialisation import Addressed
 from tiewise.errors import InputError
 from tiewise.kernels.arrays import Floats
 from tiewise.prediction.columns import LABEL
@@ -63,7 +63,7 @@ def draw_sample(
 ) -> Sample:
     """`labels` and `features` are the user's own tables, in any form that a side table takes."""
     own: list[str] = []
-    with engine.progress.stage("Drawing the sample"), explained():
+    with engine.progress.stage("Drawing the sample"), translate_spark_errors():
         if features is not None:
             ties, own = with_features(engine, ties, features, settings.encoding)
         if labels is None:

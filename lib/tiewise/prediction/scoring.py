@@ -8,8 +8,8 @@ from pyspark.sql.pandas.types import to_arrow_type
 
 from tiewise.engine.blocks import Blocks
 from tiewise.engine.core import Engine
-from tiewise.engine.parcels import Addressed
 from tiewise.engine.rows import Rows
+from tiewise.engine.serialisation import Addressed
 from tiewise.errors import InputError
 from tiewise.prediction.columns import STRENGTH
 from tiewise.prediction.model import StrengthModel

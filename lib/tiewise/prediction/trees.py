@@ -36,7 +36,7 @@ class Ensemble(NamedTuple):
     value: Floats
 
     @classmethod
-    def of(cls, trees: Sequence[Tree]) -> "Ensemble":
+    def of(cls, trees: Sequence[Tree]) -> Ensemble:
         roots, depths = [], []
         nodes: list[tuple[int, float, int, float]] = []
         for tree in trees:

@@ -45,7 +45,7 @@ class Fold:
     band_ends: Ints  # where in `train` each cutoff falls
 
     @classmethod
-    def all(cls, cutoffs: Cutoffs, fold_of_tie: Ints) -> list["Fold"]:
+    def all(cls, cutoffs: Cutoffs, fold_of_tie: Ints) -> list[Fold]:
         order = np.argsort(cutoffs.bands, kind="stable")
         folds = []
         for number in range(FOLDS):
@@ -65,7 +65,7 @@ class HeldOut:
     verdicts: Indices  # for each tie, bit k says high at cutoff k
 
     @classmethod
-    def pooled(cls, parts: Sequence["HeldOut"], folds: Sequence[Fold]) -> "HeldOut":
+    def pooled(cls, parts: Sequence[HeldOut], folds: Sequence[Fold]) -> HeldOut:
         verdicts = np.empty(sum(len(fold.test) for fold in folds), np.uint32)
         for part, fold in zip(parts, folds, strict=True):
             verdicts[fold.test] = part.verdicts

@@ -1,7 +1,7 @@
 """What a report is made of. Every string here is plain text, never markup."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 from typing import Literal, NamedTuple
 
 from matplotlib.figure import Figure
@@ -63,6 +63,14 @@ class Finding:
     anchor: str
     """The exhibit that shows it."""
     caution: str = ""
+    _: KW_ONLY
+    id: str = ""
+    """The name that programs know it by."""
+    observed: float | None = None
+    chance: float | None = None
+    """What `observed` would be in data with no structure."""
+    beyond_chance: bool | None = None
+    """None where there is too little data to tell."""
 
 
 Part = Exhibit | Finding | None
@@ -78,7 +86,7 @@ class Section:
     exhibits: Sequence[Exhibit]
 
     @classmethod
-    def of(cls, anchor: str, title: str, introduction: str, parts: Iterable[Part]) -> "Section":
+    def of(cls, anchor: str, title: str, introduction: str, parts: Iterable[Part]) -> Section:
         found = list(parts)
         findings = [part for part in found if isinstance(part, Finding)]
         exhibits = [part for part in found if isinstance(part, Exhibit)]

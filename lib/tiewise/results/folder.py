@@ -9,25 +9,22 @@ import uuid
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import UTC, datetime
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import pandas as pd
 from pydantic import ValidationError
+lazy from pyspark.sql import DataFrame, SparkSession
 
 from tiewise import __version__
-from tiewise.engine.failures import explained
+from tiewise.engine.failures import translate_spark_errors
 from tiewise.errors import InputError
 from tiewise.progress import Progress
 from tiewise.results.lock import held
 from tiewise.results.manifest import FORMAT_VERSION, Manifest, Summary, identify
 from tiewise.results.staging import SHARED_TABLES, Staging, output_path
-from tiewise.results.storage import LocalStorage, literal, open_storage
 from tiewise.settings import Settings, flag
-
-if TYPE_CHECKING:
-    from pyspark.sql import DataFrame
-
-    from tiewise.engine.core import Engine
+from tiewise.storage.base import LocalStorage, literal, open_storage
+lazy from tiewise.engine.core import Engine
 
 JOBS = ("generate", "ties", "persistence", "predict", "score", "bridges", "report")
 PRIVATE = ".tiewise"
@@ -36,7 +33,7 @@ _JOURNAL = f"{PRIVATE}/journal.json"
 _OUTDATED = "outdated"
 
 
-def _no_engine() -> "Engine":
+def _no_engine() -> Engine:
     raise InputError("Results at a URI can be read only with a SparkSession.")
 
 
@@ -46,7 +43,7 @@ class ResultsFolder:
     def __init__(
         self,
         location: str,
-        engine: Callable[[], "Engine"] = _no_engine,
+        engine: Callable[[], Engine] = _no_engine,
         progress: Progress | None = None,
         paths_are_local: bool = True,
     ) -> None:
@@ -83,7 +80,7 @@ class ResultsFolder:
             return pd.read_parquet(self.locate(job, name), columns=columns, partitioning=None)
         return self.frame(job, name).select(columns or "*").toPandas()
 
-    def frame(self, job: str, name: str) -> "DataFrame":
+    def frame(self, job: str, name: str) -> DataFrame:
         return self.engine().spark.read.parquet(*literal([self.locate(job, name)]))
 
     @contextmanager
@@ -130,7 +127,7 @@ class ResultsFolder:
 
         root = f"{WORK}/{uuid.uuid4().hex}"
         self._progress.seconds = {}
-        with explained():
+        with translate_spark_errors():
             summary = build(Staging(self, job, root))
             written = {path: self.storage.files(f"{root}/{path}") for path in paths}
             manifest = Manifest(
@@ -207,7 +204,7 @@ class ResultsFolder:
                     "newer format than this version reads. Upgrade tiewise."
                 )
             return Manifest.model_validate(content)
-        except (ValueError, ValidationError, LookupError, TypeError, IsADirectoryError):
+        except ValueError, ValidationError, LookupError, TypeError, IsADirectoryError:
             return None
 
     def _is_whole(self, manifest: Manifest) -> bool:
@@ -239,7 +236,6 @@ class ResultsFolder:
 
 
 def _spark_version() -> str | None:
-    from pyspark.sql import SparkSession
 
     session = SparkSession.getActiveSession()
     return session.version if session else None

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from filelock import FileLock, Timeout
 
 from tiewise.errors import InputError
-from tiewise.results.storage import LocalStorage, Storage
+from tiewise.storage.base import LocalStorage, Storage
 
 
 @contextmanager

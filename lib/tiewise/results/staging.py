@@ -1,17 +1,13 @@
 """Where a job writes until all its tables are complete."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import pyarrow as pa
+lazy from pyspark.sql import DataFrame
 
-from tiewise.results.storage import local_path
-
-if TYPE_CHECKING:
-    from pyspark.sql import DataFrame
-
-    from tiewise.engine.rows import Rows
-    from tiewise.results.folder import ResultsFolder
+from tiewise.storage.base import local_path
+lazy from tiewise.engine.rows import Rows, write_frame, write_parquet
+lazy from tiewise.results.folder import ResultsFolder
 
 SHARED_TABLES = ("activity", "rejected")
 """Every job that reads events writes these, each into a partition of its own."""
@@ -22,12 +18,11 @@ def output_path(job: str, name: str) -> str:
 
 
 class Staging:
-    def __init__(self, folder: "ResultsFolder", job: str, root: str) -> None:
+    def __init__(self, folder: ResultsFolder, job: str, root: str) -> None:
         self._folder, self._job, self._root = folder, job, root
 
-    def write(self, name: str, table: "pa.Table | Rows | DataFrame") -> int:
+    def write(self, name: str, table: pa.Table | Rows | DataFrame) -> int:
         """Write the table `name` as a folder of Parquet files, and return its number of rows."""
-        from tiewise.engine.rows import Rows, write_frame, write_parquet
 
         location = self.locate(name)
         if isinstance(table, pa.Table):

@@ -7,8 +7,8 @@ import numpy as np
 
 from tiewise.kernels.arrays import Floats, Ints, mix_pair
 from tiewise.kernels.jit import kernel
-from tiewise.synthetic.chance import bell, uniform
 from tiewise.synthetic.network import City, chronotype, pair_subject
+from tiewise.synthetic.random import bell, uniform
 
 FIRST_MONDAY = 1_704_067_200
 _DAY = 86_400

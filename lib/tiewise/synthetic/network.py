@@ -12,7 +12,7 @@ import numpy as np
 
 from tiewise.kernels.arrays import Bools, Floats, Ints, mix_pair
 from tiewise.kernels.jit import kernel
-from tiewise.synthetic.chance import bell, uniform
+from tiewise.synthetic.random import bell, uniform
 
 _HOUSEHOLD, _CIRCLE, _PERSON, _PAIR, _CUSTOMER, _SERVICE = range(6)
 

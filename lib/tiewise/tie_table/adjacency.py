@@ -8,13 +8,13 @@ import numpy as np
 
 from tiewise.clock import local_hours
 from tiewise.engine.blocks import Blocks, Kept
-from tiewise.engine.parcels import DRIVER, Addressed, Inbox, scatter, take
+from tiewise.engine.serialisation import DRIVER, Addressed, Inbox, scatter, take
 from tiewise.errors import InputError
 from tiewise.events.dataset import Events
 from tiewise.events.histories import Histories, Names, People
 from tiewise.kernels.arrays import Array, Bools, Ints, key_buckets, pair_lottery, row_of_item
+from tiewise.kernels.bloom_filter import BloomFilter
 from tiewise.tie_table.egos import Arcs, arcs_by_bucket, gather
-from tiewise.tie_table.sieve import Sieve
 from tiewise.tie_table.subscribers import spread_subscribers
 from tiewise.tie_table.windows import WORD, Windows, set_bits
 
@@ -24,7 +24,7 @@ _HUB_SAMPLE = 200_000
 _MASK_WORDS_AT_ONCE = 32_000_000
 
 
-class Notices(NamedTuple):
+class DegreeMessages(NamedTuple):
     """A subscriber tells each neighbour who may be one too how many neighbours it has."""
 
     person: Ints
@@ -46,9 +46,9 @@ class _Census(NamedTuple):
 @dataclass(frozen=True)
 class Adjacency:
     blocks: Kept
-    """`Egos` in their own bucket, and `Notices` addressed to the neighbours' buckets."""
+    """`Egos` in their own bucket, and `DegreeMessages` addressed to the neighbours' buckets."""
     buckets: int
-    sieve: Sieve | None
+    sieve: BloomFilter | None
     """None if every tie is focal."""
     people: int
     """The subscribers who have an event."""
@@ -96,19 +96,19 @@ def build_adjacency(
             return
         egos, may_be_focal = gather(arcs, listed.keys if listed else None, inbox.joined(Names))
         rows = row_of_item(egos.offsets)[may_be_focal]
-        notices = Notices(egos.neighbours[may_be_focal], egos.keys[rows], egos.degrees[rows])
+        notices = DegreeMessages(egos.neighbours[may_be_focal], egos.keys[rows], egos.degrees[rows])
         yield bucket, egos
         yield from scatter(notices, key_buckets(notices.person, buckets), buckets)
         yield DRIVER, _Census(len(egos.keys), len(egos.neighbours), len(rows))
 
     sent = events.blocks.only(Histories, Names).map(send)
     blocks = (sent + members.blocks if members else sent).group(buckets, assemble).keep()
-    census = _Census(*np.sum([(0, 0, 0), *blocks.notes(_Census)], axis=0).tolist())
+    census = _Census(*np.sum([(0, 0, 0), *blocks.driver_results(_Census)], axis=0).tolist())
     if members:
         members.blocks.release()
         _check_matches(census, members.listed, events.tie_count)
 
-    surveys = blocks.notes(_Survey)
+    surveys = blocks.driver_results(_Survey)
     active = np.bitwise_or.reduce([survey.active_windows for survey in surveys])
     keys, counts = np.unique(np.concatenate([s.sampled_ends for s in surveys]), return_counts=True)
     return Adjacency(

@@ -8,7 +8,7 @@ from pyspark.sql import DataFrame, SparkSession
 from tiewise.engine.core import Engine
 from tiewise.errors import InputError
 from tiewise.events.api import frame_events
-from tiewise.events.settings import ReadSettings
+from tiewise.input.settings import ReadSettings
 from tiewise.results.folder import ResultsFolder
 from tiewise.settings import split_settings
 from tiewise.tie_table.pipeline import tie_table

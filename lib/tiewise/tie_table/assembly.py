@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from tiewise.clock import local_hours
-from tiewise.engine.parcels import Addressed, Inbox, take
+from tiewise.engine.serialisation import Addressed, Inbox, take
 from tiewise.events.histories import Histories
 from tiewise.kernels.arrays import Floats, Ints
 from tiewise.results.columns import table_of
@@ -17,7 +17,7 @@ from tiewise.tie_table.columns import bursts_at, weekly_share
 from tiewise.tie_table.draw import Draw
 from tiewise.tie_table.egos import find_ties
 from tiewise.tie_table.features import count_trains, group_shares, sequence_features, week_hours
-from tiewise.tie_table.surroundings import Surroundings
+from tiewise.tie_table.neighbourhoods import NeighbourhoodFeatures
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ class Assembly:
     reserved: Draw
 
     def __call__(self, bucket: int, inbox: Inbox) -> Iterator[Addressed]:
-        around = inbox.joined(Surroundings)
+        around = inbox.joined(NeighbourhoodFeatures)
         if around is None:
             return
         (ties,) = inbox.each(Histories)
@@ -45,7 +45,7 @@ class Assembly:
             ties = ties.take(focal)
         yield bucket, table_of(self._columns(ties, take(around, arrival[focal])), self.schema)
 
-    def _columns(self, ties: Histories, around: Surroundings) -> dict[str, Any]:
+    def _columns(self, ties: Histories, around: NeighbourhoodFeatures) -> dict[str, Any]:
         hours = local_hours(ties.time, self.timezone)
         groups = int(self.grouping.max()) + 1
         shares = group_shares(ties.offsets, self.grouping.take(week_hours(hours)), groups)

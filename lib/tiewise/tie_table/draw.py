@@ -6,11 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from tiewise.clock import WEEK_HOURS, local_hours
-from tiewise.engine.parcels import DRIVER, Addressed
+from tiewise.engine.serialisation import DRIVER, Addressed
 from tiewise.events.histories import Histories
 from tiewise.kernels.arrays import Array, Floats, Ints, pair_lottery, row_of_item
+from tiewise.kernels.bloom_filter import BloomFilter
 from tiewise.tie_table.features import week_hours
-from tiewise.tie_table.sieve import Sieve
 
 SAMPLE_SIZE = 50_000
 LEFT_FOR_PREDICT = 500_000
@@ -56,7 +56,7 @@ class SampledEvents(NamedTuple):
 
 
 def sample_events(
-    ties: Histories, draw: Draw, sieve: Sieve | None, timezone: str
+    ties: Histories, draw: Draw, sieve: BloomFilter | None, timezone: str
 ) -> Iterator[Addressed]:
     rows = draw.rows(ties.a, ties.b)
     if sieve:

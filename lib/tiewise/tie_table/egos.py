@@ -46,7 +46,7 @@ class Egos(NamedTuple):
     def degrees(self) -> Array:
         return np.diff(self.offsets).astype(np.int32)
 
-    def take(self, rows: Ints) -> "Egos":
+    def take(self, rows: Ints) -> Egos:
         arcs, offsets = take_ragged(self.offsets, rows)
         return Egos(
             self.keys[rows],

@@ -26,10 +26,10 @@ from tiewise.tie_table.draw import (
     reservation,
     sample_events,
 )
+from tiewise.tie_table.neighbourhoods import NeighbourhoodFeatures, Tally, measure_neighbourhoods
 from tiewise.tie_table.provenance import METADATA_KEY, Provenance
 from tiewise.tie_table.sample import Sample
 from tiewise.tie_table.settings import TieSettings
-from tiewise.tie_table.surroundings import Surroundings, Tally, measure_surroundings
 from tiewise.tie_table.windows import Windows
 
 
@@ -73,18 +73,20 @@ def tie_table(
         sampled = events.blocks.each(
             Histories, lambda _, ties: sample_events(ties, draw, sieve, timezone)
         )
-        measured = measure_surroundings(adjacency, events.buckets, settings.overlap_series, draw)
+        measured = measure_neighbourhoods(adjacency, events.buckets, settings.overlap_series, draw)
         surroundings = (measured + sampled).keep()
         adjacency.blocks.release()
-    if not surroundings.notes(Tally):
+    if not surroundings.driver_results(Tally):
         raise InputError(
             f"No tie joins two of the {adjacency.people:,} subscribers, so the table would be "
             "empty. Give a fuller list with --subscribers."
         )
-    tally = Tally(*np.sum(surroundings.notes(Tally), axis=0).tolist())
+    tally = Tally(*np.sum(surroundings.driver_results(Tally), axis=0).tolist())
 
     with stage("Grouping the week's hours"):
-        sample = Sample(surroundings.notes(SampledOverlaps), surroundings.notes(SampledEvents))
+        sample = Sample(
+            surroundings.driver_results(SampledOverlaps), surroundings.driver_results(SampledEvents)
+        )
         if weekly_groups is None:
             reserved = reservation(draw, tally.focal_ties)
             grouping = sample.learn_groups(settings.weekly_groups, reserved)
@@ -112,7 +114,7 @@ def tie_table(
         grouping,
         reserved,
     )
-    both = events.blocks.only(Histories) + surroundings.only(Surroundings)
+    both = events.blocks.only(Histories) + surroundings.only(NeighbourhoodFeatures)
     return TieTable(
         rows=Rows(both.group(events.buckets, assembly), schema),
         held=(surroundings,) if events is all_events else (surroundings, events.blocks),

@@ -28,11 +28,11 @@ class Provenance(BaseModel):
     """The group, from 1, of each of the week's 168 hours, Monday 00:00 first."""
 
     @classmethod
-    def of(cls, ties: "DataFrame") -> Self | None:
+    def of(cls, ties: DataFrame) -> Self | None:
         """None for a table that tiewise did not make, or whose `node_a` was recomputed."""
         stored = ties.schema["node_a"].metadata.get(METADATA_KEY)
         return cls.model_validate_json(stored) if stored else None
 
     @classmethod
-    def stored(cls, folder: "ResultsFolder") -> Self:
+    def stored(cls, folder: ResultsFolder) -> Self:
         return cls.model_validate(folder.require("ties").facts["provenance"])

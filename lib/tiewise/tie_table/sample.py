@@ -5,7 +5,7 @@ import pyarrow as pa
 from scipy import sparse
 
 from tiewise.clock import DAY, WEEK_HOURS
-from tiewise.engine.parcels import concatenate, take
+from tiewise.engine.serialisation import concatenate, take
 from tiewise.kernels.arrays import Ints
 from tiewise.tie_table.columns import EXAMPLES, WEEKLY_GROUPS
 from tiewise.tie_table.draw import EXAMPLE_CONTACTS, Draw, SampledEvents, SampledOverlaps

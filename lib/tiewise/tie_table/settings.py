@@ -2,7 +2,7 @@
 
 from pydantic import Field, field_validator
 
-from tiewise.events.settings import ServiceNumbers
+from tiewise.input.settings import ServiceNumbers
 from tiewise.settings import CommaList, Seeded, Span
 
 

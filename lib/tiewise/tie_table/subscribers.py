@@ -6,10 +6,10 @@ from typing import NamedTuple
 import pandas as pd
 
 from tiewise.engine.blocks import Blocks, Kept
-from tiewise.engine.parcels import DRIVER, Addressed, Inbox, scatter
+from tiewise.engine.serialisation import DRIVER, Addressed, Inbox, scatter
 from tiewise.events.histories import People
 from tiewise.kernels.arrays import key_buckets
-from tiewise.tie_table.sieve import Sieve
+from tiewise.kernels.bloom_filter import BloomFilter
 
 
 class _Listed(NamedTuple):
@@ -20,7 +20,7 @@ class Subscribers(NamedTuple):
     blocks: Kept
     """One `People` block for each bucket, with no key twice."""
     listed: int
-    sieve: Sieve
+    sieve: BloomFilter
 
 
 def spread_subscribers(people: Blocks, buckets: int) -> Subscribers:
@@ -34,7 +34,7 @@ def spread_subscribers(people: Blocks, buckets: int) -> Subscribers:
             yield DRIVER, _Listed(len(keys))
 
     blocks = people.each(People, send).group(buckets, distinct).keep()
-    listed = sum(note.people for note in blocks.notes(_Listed))
-    size = Sieve.size_for(listed)
-    parts = blocks.each(People, lambda _, block: [(DRIVER, Sieve.of(block.keys, size))])
-    return Subscribers(blocks, listed, Sieve.merged(parts.collect(Sieve), size))
+    listed = sum(note.people for note in blocks.driver_results(_Listed))
+    size = BloomFilter.size_for(listed)
+    parts = blocks.each(People, lambda _, block: [(DRIVER, BloomFilter.of(block.keys, size))])
+    return Subscribers(blocks, listed, BloomFilter.merged(parts.collect(BloomFilter), size))

@@ -145,7 +145,7 @@ def _grow(
     scratch = np.empty(max(len(members), len(tested)), np.uint32)
 
     # A node is its count and a stretch of each of `members` and `tested`.
-    nodes = [(counts.sum(), 0, len(members), 0, len(tested))]
+    nodes = [(int(counts.sum()), 0, len(members), 0, len(tested))]
     while nodes:
         count, first, last, first_test, last_test = nodes.pop()
         low, high = count & _LOW_BITS, count >> 32

@@ -131,7 +131,7 @@ def consecutive(figure: Figure, alphas: pd.DataFrame, similarity: str) -> None:
         axes.set(xlim=(earlier[0] - 0.6, earlier[-1] + 0.6), ylim=_ALPHA_LIMITS)
 
 
-def _violin(axes: Axes, place: int, alphas: "pd.Series[float]") -> None:
+def _violin(axes: Axes, place: int, alphas: pd.Series[float]) -> None:
     """Smoothed with mirrors at ±1, where alphas pile up."""
     counts, edges = np.histogram(alphas, 80, (-1, 1))
     kernel = np.exp(-0.5 * np.square(np.arange(-9, 10) / 3))

@@ -20,7 +20,7 @@ _WEEKDAYS = ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")
 _GOLDEN_ANGLE = np.pi * (3 - np.sqrt(5))
 
 
-def tail(figure: Figure, weights: "pd.Series[Any]", x: str, y: str, title: str) -> None:
+def tail(figure: Figure, weights: pd.Series[Any], x: str, y: str, title: str) -> None:
     """The share at or above each value. `weights` are by value, in ascending order."""
     values = weights.index.to_numpy()
     shares = weights.to_numpy()[::-1].cumsum()[::-1] / weights.sum()

@@ -168,7 +168,7 @@ def _network(results: Results) -> Exhibit:
     return Exhibit("network", "Partners, contacts and hubs", caption, drawn)
 
 
-def people_by_degree(sample: Sample) -> "pd.Series[float]":
+def people_by_degree(sample: Sample) -> pd.Series[float]:
     """A sample of ties meets people in proportion to their degree, which the weights undo."""
     ties = sample.rows
     people, degrees = np.append(ties["a"], ties["b"]), np.append(ties["degree_a"], ties["degree_b"])

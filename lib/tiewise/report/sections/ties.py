@@ -90,7 +90,7 @@ def examples(results: Results) -> Part:
         Plot(
             f"example-{tie['kind']}-tie",
             f"A {tie['kind']} tie among its neighbours, and the times of its contacts",
-            partial(plots.example, tie=tie, edges=edges, tallest=tallest),
+            partial(plots.example, tie=tie, edges=edges, tallest=int(tallest)),
             3.3,
         )
         for tie in ties.to_dict("records")

@@ -14,8 +14,8 @@ from urllib.parse import unquote
 import pyarrow as pa
 
 from tiewise.errors import InputError
-from tiewise.events.presets import FILE_NAME
-from tiewise.results.storage import local_path
+from tiewise.input.presets import FILE_NAME
+from tiewise.storage.base import local_path
 
 PARQUET_MAGIC = b"PAR1"
 _COMPRESSIONS = {b"\x1f\x8b": "gzip", b"BZh91AY": "bz2", b"\x28\xb5\x2f\xfd": "zstd"}

@@ -9,7 +9,7 @@ from zoneinfo import available_timezones
 
 from pydantic import BeforeValidator, Field, field_serializer, field_validator, model_validator
 
-from tiewise.events.presets import PRESETS
+from tiewise.input.presets import PRESETS
 from tiewise.settings import CommaList, Encoded, Settings, Span, suggest
 
 ROLES = (

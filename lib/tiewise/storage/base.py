@@ -4,12 +4,13 @@ import re
 import shutil
 from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING, Protocol
+from typing import Protocol
 from urllib.parse import urlparse
 from urllib.request import url2pathname
 
-if TYPE_CHECKING:
-    from tiewise.engine.core import Engine
+lazy from tiewise.engine.core import Engine
+lazy from tiewise.storage.arrow import ArrowStorage
+lazy from tiewise.storage.hadoop import HadoopStorage
 
 
 class Storage(Protocol):
@@ -84,7 +85,7 @@ def local_path(location: str) -> Path | None:
 
 
 def open_storage(
-    location: str, engine: Callable[[], "Engine"], paths_are_local: bool = True
+    location: str, engine: Callable[[], Engine], paths_are_local: bool = True
 ) -> Storage:
     """`engine` starts Spark, so it is called only where the storage needs it.
 
@@ -95,9 +96,6 @@ def open_storage(
     if path is not None and paths_are_local:
         return LocalStorage(path)
     if engine().is_connect:
-        from tiewise.results.arrow_storage import ArrowStorage
-
         return ArrowStorage(location)
-    from tiewise.results.hadoop_storage import HadoopStorage
 
     return HadoopStorage(location, engine().spark)

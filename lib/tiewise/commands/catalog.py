@@ -10,7 +10,7 @@ from pyspark.errors import AnalysisException
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as sql
 
-from tiewise.engine.failures import explained
+from tiewise.engine.failures import translate_spark_errors
 from tiewise.errors import InputError
 from tiewise.prediction.columns import STRENGTH
 from tiewise.results.folder import ResultsFolder
@@ -26,7 +26,7 @@ def require_catalog(spark: SparkSession, table: str) -> None:
     if not _NAME.fullmatch(table):
         raise InputError(f"--out-table {table}: write a name such as ties or analytics.ties.")
     database = ".".join(re.findall(r"\w+|`[^`]+`", table)[:-1])
-    with _naming(table):
+    with _translate_catalog_errors(table):
         if spark.catalog.tableExists(table):
             partitions = [c.name for c in spark.catalog.listColumns(table) if c.isPartition]
             if tuple(partitions) != DATES:
@@ -44,7 +44,7 @@ def publish(folder: ResultsFolder, table: str) -> int:
     require_catalog(spark, table)
     dates = _dates(Provenance.stored(folder))
     rows = _with_strength(folder)
-    with explained(), _naming(table):
+    with translate_spark_errors(), _translate_catalog_errors(table):
         if not spark.catalog.tableExists(table):
             dated = rows.withColumns({name: sql.expr(value) for name, value in dates.items()})
             dated.limit(0).write.partitionBy(*DATES).saveAsTable(table)
@@ -94,7 +94,7 @@ def _in_order_of(existing: DataFrame, rows: DataFrame, table: str) -> DataFrame:
 
 
 @contextmanager
-def _naming(table: str) -> Iterator[None]:
+def _translate_catalog_errors(table: str) -> Iterator[None]:
     try:
         yield
     except AnalysisException as error:

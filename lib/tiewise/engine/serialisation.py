@@ -10,7 +10,7 @@ import uuid
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
 from pathlib import Path
-from typing import Any, BinaryIO, NamedTuple, TypeVar
+from typing import Any, BinaryIO, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -20,22 +20,22 @@ from tiewise.kernels.jit import kernel
 from tiewise.settings import MICROS
 
 DRIVER = -1
-"""The address of a note: a small block that passes every later stage and ends on the driver."""
+"""The address of a driver result: a small block that passes all later stages to the driver."""
 
-PARKED_FROM_BYTES = 2048
+SPILLED_FROM_BYTES = 2048
 
-B = TypeVar("B")
+
 Addressed = tuple[int, Any]
 """A block, usually a NamedTuple of arrays, with the bucket it is for."""
 
 
-class Parcel(NamedTuple):
+class SerialisedBlock(NamedTuple):
     bucket: int
     kind: str
     payload: bytes
 
 
-class _Parked(NamedTuple):
+class _Spilled(NamedTuple):
     path: str
     offset: int
 
@@ -44,28 +44,28 @@ def kind_of(block_type: type) -> str:
     return f"{block_type.__module__}.{block_type.__name__}"
 
 
-def wrap(blocks: Iterable[Addressed], shelf: Path | None) -> Iterator[Parcel]:
-    """Serialise blocks, parking the large ones in one new file under `shelf` if there is one."""
+def serialise(blocks: Iterable[Addressed], spill_folder: Path | None) -> Iterator[SerialisedBlock]:
+    """Serialise blocks. With a `spill_folder`, the large ones go to one new file in it."""
     with ExitStack() as stack:
         file: BinaryIO | None = None
         for bucket, block in blocks:
-            if shelf is not None and bucket != DRIVER and _size(block) >= PARKED_FROM_BYTES:
+            if spill_folder is not None and bucket != DRIVER and _size(block) >= SPILLED_FROM_BYTES:
                 if file is None:
-                    shelf.mkdir(exist_ok=True)
+                    spill_folder.mkdir(exist_ok=True)
                     # A fresh name, so that a retried task never touches another attempt's file.
-                    file = stack.enter_context((shelf / uuid.uuid4().hex).open("wb"))
-                payload = pickle.dumps(_Parked(file.name, file.tell()))
+                    file = stack.enter_context((spill_folder / uuid.uuid4().hex).open("wb"))
+                payload = pickle.dumps(_Spilled(file.name, file.tell()))
                 _Packer(file, protocol=5).dump(block)
             else:
                 buffer = io.BytesIO()
                 _Packer(buffer, protocol=5).dump(block)
                 payload = buffer.getvalue()
-            yield Parcel(bucket, kind_of(type(block)), payload)
+            yield SerialisedBlock(bucket, kind_of(type(block)), payload)
 
 
-def unwrap(payload: bytes) -> Any:
+def deserialise(payload: bytes) -> Any:
     block = pickle.loads(payload)
-    if not isinstance(block, _Parked):
+    if not isinstance(block, _Spilled):
         return block
     with Path(block.path).open("rb") as file:
         file.seek(block.offset)
@@ -75,20 +75,20 @@ def unwrap(payload: bytes) -> Any:
 class Inbox:
     """The blocks sent to one bucket, in no fixed order. Each is loaded when it is asked for."""
 
-    def __init__(self, parcels: Iterable[tuple[str, bytes]]) -> None:
-        self._parcels = list(parcels)
+    def __init__(self, serialised: Iterable[tuple[str, bytes]]) -> None:
+        self._serialised = list(serialised)
 
-    def each(self, block_type: type[B]) -> Iterator[B]:
+    def each[B](self, block_type: type[B]) -> Iterator[B]:
         kind = kind_of(block_type)
-        return (unwrap(payload) for sent, payload in self._parcels if sent == kind)
+        return (deserialise(payload) for sent, payload in self._serialised if sent == kind)
 
-    def joined(self, block_type: type[B]) -> B | None:
+    def joined[B](self, block_type: type[B]) -> B | None:
         """The blocks of one type end to end, or None if there are none."""
         blocks = list(self.each(block_type))
         return concatenate(blocks) if blocks else None
 
 
-def concatenate(blocks: list[B]) -> B:
+def concatenate[B](blocks: list[B]) -> B:
     """Join NamedTuples of NumPy or Arrow arrays, field by field. None stays None."""
     if len(blocks) == 1:
         return blocks[0]
@@ -96,13 +96,13 @@ def concatenate(blocks: list[B]) -> B:
     return type(blocks[0])(*fields)
 
 
-def take(block: B, rows: Any) -> B:
+def take[B](block: B, rows: Any) -> B:
     """The chosen rows of a NamedTuple of equally long arrays."""
     fields: Any = block
     return type(block)(*(_take(field, rows) for field in fields))
 
 
-def scatter(block: B, labels: Ints, buckets: int) -> Iterator[tuple[int, B]]:
+def scatter[B](block: B, labels: Ints, buckets: int) -> Iterator[tuple[int, B]]:
     """Address each row of a NamedTuple of equally long arrays to the bucket in `labels`."""
     return ((bucket, take(block, rows)) for bucket, rows in split_rows(labels, buckets))
 

@@ -12,16 +12,16 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from tiewise.engine.blocks import Blocks
-from tiewise.engine.parcels import DRIVER, Addressed, Inbox, concatenate, scatter, take
+from tiewise.engine.serialisation import DRIVER, Addressed, Inbox, concatenate, scatter, take
 from tiewise.kernels.arrays import Array, Floats, Ints, key_buckets, pair_buckets, split_rows
-from tiewise.tie_table.adjacency import Adjacency, Notices
+from tiewise.tie_table.adjacency import Adjacency, DegreeMessages
 from tiewise.tie_table.draw import Draw, SampledOverlaps
 from tiewise.tie_table.egos import Egos, find
 from tiewise.tie_table.overlap import Hosts
 from tiewise.tie_table.rhythm import daily_divergences
 
 
-class Surroundings(NamedTuple):
+class NeighbourhoodFeatures(NamedTuple):
     """The columns of focal ties that depend on other ties. `a` and `b` are keys, with a < b."""
 
     a: Ints
@@ -54,14 +54,14 @@ class _Visits(NamedTuple):
     """For each tie, its host's key."""
 
 
-def measure_surroundings(
+def measure_neighbourhoods(
     adjacency: Adjacency, tie_buckets: int, keep_series: bool, draw: Draw
 ) -> Blocks:
-    """`Surroundings` for the ties' buckets, with a `Tally` and `SampledOverlaps` as notes."""
+    """Send `NeighbourhoodFeatures` to the ties, and a `Tally` and a sample to the driver."""
     buckets, hubs, active_windows = adjacency.buckets, adjacency.hubs, adjacency.active_windows
 
     def visit(_: int, inbox: Inbox) -> Iterator[Addressed]:
-        egos, notices = inbox.joined(Egos), inbox.joined(Notices)
+        egos, notices = inbox.joined(Egos), inbox.joined(DegreeMessages)
         if egos is None or notices is None or not len(egos.keys):
             return
         rows = find(notices.person, egos.keys)
@@ -83,7 +83,10 @@ def measure_surroundings(
         ties = concatenate(parts)
         yield from scatter(ties, pair_buckets(ties.a, ties.b, tie_buckets), tie_buckets)
         common = ties.common_neighbours
-        yield DRIVER, Tally(len(common), (common > 0).sum(), common.sum(), hosts.from_hubs)
+        yield (
+            DRIVER,
+            Tally(len(common), int((common > 0).sum()), int(common.sum()), hosts.from_hubs),
+        )
         sampled = SampledOverlaps(*(getattr(ties, name) for name in SampledOverlaps._fields))
         yield DRIVER, take(sampled, draw.rows(ties.a, ties.b))
 
@@ -91,7 +94,7 @@ def measure_surroundings(
     return (visits + adjacency.blocks.only(Egos)).group(buckets, receive)
 
 
-def _measure(hosts: Hosts, visits: _Visits) -> Surroundings:
+def _measure(hosts: Hosts, visits: _Visits) -> NeighbourhoodFeatures:
     visitors, rows = visits.visitors, visits.rows
     egos, host_rows = hosts.egos, hosts.rows_of(visits.hosts)
     keys = visitors.keys[rows]
@@ -104,7 +107,7 @@ def _measure(hosts: Hosts, visits: _Visits) -> Surroundings:
         visitor_first = is_less.to_numpy(zero_copy_only=False)
         names = pc.if_else(is_less, visitor, host), pc.if_else(is_less, host, visitor)
     fewer, more = visitors.degrees[rows], egos.degrees[host_rows]
-    return Surroundings(
+    return NeighbourhoodFeatures(
         np.minimum(keys, visits.hosts),
         np.maximum(keys, visits.hosts),
         *names,

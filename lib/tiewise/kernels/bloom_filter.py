@@ -16,7 +16,7 @@ _PEOPLE_PER_WORD = 4
 _MAX_WORDS = 4 << 20
 
 
-class Sieve(NamedTuple):
+class BloomFilter(NamedTuple):
     """The words from `first` on. A bucket of people fills one run of the whole filter's words."""
 
     first: int

@@ -1,0 +1,1 @@
+"""From the bytes of the files that people have to records."""

@@ -1,0 +1,1 @@
+"""List, read, write and move files: on a local disk, through Hadoop, or through Arrow."""
