@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Self
 
 from tiewise.report.content import Finding, Part, Plot, Section
-from tiewise.report.methods import Reference, paragraphs, references
+from tiewise.report.methods.paragraphs import Reference, paragraphs, references
 from tiewise.report.observation import Observation
 from tiewise.report.results import Results
 from tiewise.report.sections import data, persistence, prediction, robustness, strength, ties

@@ -1,0 +1,1 @@
+"""The methods section of the report, with a module for each subject."""

@@ -1,0 +1,33 @@
+"""The sentences on how the events were read."""
+
+from tiewise.report.words import count, sentences, span
+from tiewise.results.manifest import Manifest
+from tiewise.settings import Span
+
+
+def span_as_set(setting: str) -> str:
+    """In the unit that it was set in, so that 26h stays 26 hours."""
+    text = str(Span.parse(setting))
+    unit = {"d": "day", "h": "hour", "m": "minute", "s": "second"}[text[-1]]
+    return f"{text[:-1]} {unit}{'s' * (text[:-1] != '1')}"
+
+
+def describe_reading(manifest: Manifest) -> str:
+    settings, reading = manifest.settings, manifest.facts["reading"]
+    events = (manifest.accounting or {})["events"]
+    kind = "undirected event" if settings["undirected"] else "event"
+    return sentences(
+        f"We analysed {count(events, kind)} over {span(reading['end'] - reading['start'])}"
+        + f", in the time zone {reading['timezone']}" * reading["dated"]
+        + ".",
+        settings["resolution"]
+        and f"Consecutive snapshots, {span_as_set(settings['resolution'])} apart, were merged into one "
+        "contact.",
+        (settings["where"] or settings["channel"]) and "Only selected kinds of record were kept.",
+        settings["deduplicate"] and "Duplicate rows were dropped.",
+        settings["max_recipients"]
+        and f"Mailings to more than {settings['max_recipients']:,} recipients were dropped.",
+        settings["exclude"] and "Listed service numbers were removed.",
+        settings["max_degree"]
+        and f"People with more than {count(settings['max_degree'], 'tie')} were removed.",
+    )
