@@ -1,9 +1,9 @@
 # One image for every node of the mini-cluster, so that all have the same Python and libraries.
-FROM python:3.11-slim-bookworm
+FROM python:3.15-slim-trixie
 
 # Spark's scripts need ps, and LightGBM needs OpenMP.
 RUN apt-get update \
-    && apt-get install --yes --no-install-recommends openjdk-17-jre-headless procps libgomp1 \
+    && apt-get install --yes --no-install-recommends openjdk-25-jre-headless procps libgomp1 \
     && rm -rf /var/lib/apt/lists/* \
     && useradd --create-home --uid 1000 tiewise \
     && install --directory --owner tiewise /results

@@ -7,9 +7,9 @@ pack: $(INSTALLED)
 
 CACHE := .cache/cluster
 UV := $(BIN)/uv --quiet
-SERVICES := $(addprefix $(CACHE)/,$(addsuffix /.ready,tools spark35 airflow s3 graphframes3 graphframes4))
+SERVICES := tools airflow s3 graphframes delta hadoop iceberg spark-for-iceberg
 
-test-cluster: $(INSTALLED) $(SERVICES)
+test-cluster: $(INSTALLED) $(SERVICES:%=$(CACHE)/%/.ready)
 	$(BIN)/pytest -m cluster $(TESTS)
 
 $(CACHE)/tools/.ready: cluster/cluster.mk
@@ -19,24 +19,25 @@ $(CACHE)/tools/.ready: cluster/cluster.mk
 		seaweedfs=4.18 docker-compose=5.5.1
 	touch $@
 
-# The locked versions of everything but Spark and the GraphFrames that goes with it.
-$(CACHE)/spark35/.ready: cluster/cluster.mk requirements.lock | $(INSTALLED)
-	$(UV) venv --clear --python $(BIN)/python $(@D)
-	grep -vE '^(pyspark|py4j|graphframes-py)==' requirements.lock > $(@D)/constraints.txt
-	$(UV) pip install --compile-bytecode --python $(@D) --constraint $(@D)/constraints.txt \
-		pyspark==3.5.10 graphframes-py==0.11.0 --editable .
-	touch $@
-
 $(CACHE)/airflow/.ready: cluster/cluster.mk cluster/airflow.lock | $(INSTALLED)
 	$(UV) venv --clear --python $(BIN)/python $(@D)
-	$(UV) pip install --compile-bytecode --python $(@D) --requirement cluster/airflow.lock
+	$(UV) pip install --python $(@D) --requirement cluster/airflow.lock
 	touch $@
 
-# hadoop-aws must be of the Hadoop version that PySpark carries.
+# Iceberg's newest build is for Spark 4.1, which needs an older Java. tiewise comes from the archive.
+$(CACHE)/spark-for-iceberg/.ready: cluster/cluster.mk | $(INSTALLED)
+	rm -rf $(@D)
+	micromamba create --quiet --yes --prefix $(CURDIR)/$(@D)/java --channel conda-forge openjdk=21
+	$(UV) pip install --python $(BIN)/python --target $(@D) 'pyspark==4.1.*'
+	touch $@
+
+# Hadoop's jars must be of the version that PySpark carries.
 HADOOP = $(patsubst hadoop-client-api-%.jar,%,$(notdir $(shell find .venv -name 'hadoop-client-api-*.jar')))
 PACKAGES_s3 = org.apache.hadoop:hadoop-aws:$(HADOOP)
-PACKAGES_graphframes3 = io.graphframes:graphframes-spark3_2.12:0.11.0
-PACKAGES_graphframes4 = io.graphframes:graphframes-spark4_2.13:0.12.3
+PACKAGES_hadoop = org.apache.hadoop:hadoop-client-minicluster:$(HADOOP)
+PACKAGES_graphframes = io.graphframes:graphframes-spark4_2.13:0.12.3
+PACKAGES_delta = io.delta:delta-spark_4.3_2.13:4.5.0
+PACKAGES_iceberg = org.apache.iceberg:iceberg-spark-runtime-4.1_2.13:1.12.0
 
 # Spark fetches the jars as it does for a user's --packages, into jars/.
 $(CACHE)/%/.ready: cluster/cluster.mk requirements.lock | $(INSTALLED)

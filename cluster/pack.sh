@@ -15,7 +15,7 @@ trap 'rm -rf "$stage"' EXIT
 environment=$stage/environment
 mkdir -p "$environment/bin" "$(dirname "$archive")"
 
-# The cluster brings its own PySpark, so one archive serves Spark 3.5 and 4.
+# The cluster brings its own PySpark, which must match its jars.
 echo pyspark > "$stage/provided.txt"
 uv pip install --quiet --target "$environment/packages" --link-mode copy \
   --python "$(command -v python)" --python-platform "$platform" \

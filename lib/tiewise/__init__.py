@@ -14,7 +14,7 @@ lazy from tiewise.report.api import figures
 lazy from tiewise.synthetic.api import generate
 lazy from tiewise.tie_table.api import ties
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "InputError",
     "TiewiseError",

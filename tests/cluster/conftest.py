@@ -21,7 +21,7 @@ def bucket(tmp_path_factory):
 @pytest.fixture(scope="session")
 def spark(bucket):
     """Local Spark that also has GraphFrames and S3."""
-    own = {"spark.jars": ",".join(jars("graphframes4")), "spark.driver.memory": "2g"}
+    own = {"spark.jars": ",".join(jars("graphframes")), "spark.driver.memory": "2g"}
     own["spark.driver.extraJavaOptions"] = QUICK_JVM
     return spark_session("local[2]", conf=bucket.spark_settings | own)
 

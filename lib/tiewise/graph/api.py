@@ -1,9 +1,10 @@
 """`tiewise.to_graphframe` and `tiewise.bridges`."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import pandas as pd
 from pyspark.sql import DataFrame
+lazy from graphframes import GraphFrame
 
 from tiewise.engine.core import Engine
 from tiewise.graph import jar
@@ -11,9 +12,6 @@ from tiewise.graph.frames import people_of
 from tiewise.graph.percolation import percolate
 from tiewise.graph.settings import BridgeSettings
 from tiewise.prediction.sampling import require_columns
-
-if TYPE_CHECKING:
-    from graphframes import GraphFrame
 
 
 def to_graphframe(ties: DataFrame, both_directions: bool = False) -> GraphFrame:
@@ -24,7 +22,6 @@ def to_graphframe(ties: DataFrame, both_directions: bool = False) -> GraphFrame:
     """
     require_columns(ties, "node_a", "node_b")
     jar.require(ties.sparkSession)
-    from graphframes import GraphFrame
 
     edges = ties.withColumnsRenamed({"node_a": "src", "node_b": "dst"})
     if both_directions:

@@ -9,8 +9,7 @@ def people_of(ties: DataFrame) -> DataFrame:
 
 
 def has_checkpoint_folder(spark: SparkSession) -> bool:
-    """Spark reads this setting from version 4."""
-    return bool(spark.conf.get("spark.checkpoint.dir", None)) and not spark.version.startswith("3.")
+    return bool(spark.conf.get("spark.checkpoint.dir", None))
 
 
 def pinned(frame: DataFrame) -> DataFrame:

@@ -10,6 +10,7 @@ from collections.abc import Iterator
 import pandas as pd
 from pyspark.sql import Column, DataFrame, Row
 from pyspark.sql import functions as sql
+lazy from graphframes import GraphFrame
 
 from tiewise.engine.core import Engine
 from tiewise.engine.failures import translate_spark_errors
@@ -46,7 +47,6 @@ def percolate(engine: Engine, ties: DataFrame, settings: BridgeSettings) -> pd.D
 
 def connected_components(vertices: DataFrame, edges: DataFrame) -> DataFrame:
     """The vertices, with their `component`."""
-    from graphframes import GraphFrame
 
     found: DataFrame = GraphFrame(vertices, edges).connectedComponents(
         algorithm="two_phase",

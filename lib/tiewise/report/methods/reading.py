@@ -21,8 +21,8 @@ def describe_reading(manifest: Manifest) -> str:
         + f", in the time zone {reading['timezone']}" * reading["dated"]
         + ".",
         settings["resolution"]
-        and f"Consecutive snapshots, {span_as_set(settings['resolution'])} apart, were merged into one "
-        "contact.",
+        and f"Consecutive snapshots, {span_as_set(settings['resolution'])} apart, were merged "
+        "into one contact.",
         (settings["where"] or settings["channel"]) and "Only selected kinds of record were kept.",
         settings["deduplicate"] and "Duplicate rows were dropped.",
         settings["max_recipients"]

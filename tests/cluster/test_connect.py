@@ -1,41 +1,22 @@
-"""Spark 3.5, and a Spark Connect server."""
+"""A Spark Connect server."""
 
-import json
 import sys
 
 import pytest
 
 from tests.cluster.expectations import EVERYTHING, MAIN_JOBS, assert_same_results
 from tests.cluster.processes import (
-    CACHE,
     LOOPBACK,
-    ROOT,
     conf_flags,
     environment,
     free_port,
     is_listening,
-    jars,
     run,
     started,
     wait_for,
 )
 
 pytestmark = pytest.mark.cluster
-
-
-def test_spark_3_5(calls, reference, warm, tmp_path):
-    """An executor in a JVM of its own takes the paths that a cluster does."""
-    spark35 = CACHE / "spark35"
-    home = next(spark35.glob("lib/*/site-packages/pyspark"))
-    env = environment(spark35 / "bin", SPARK_HOME=home, SPARK_SCALA_VERSION="2.12", **warm)
-    command = [
-        *("spark-submit", "--master", "local-cluster[1,2,1024]"),
-        *("--properties-file", ROOT / "conf/spark-mini-cluster.conf"),
-        *("--jars", ",".join(jars("graphframes3")), ROOT / "jobs/run.py"),
-    ]
-    run([*command, *calls, *EVERYTHING, "--out", tmp_path / "out"], env, tmp_path)
-    assert json.loads((tmp_path / "out/ties.json").read_text())["spark_version"].startswith("3.5.")
-    assert_same_results(tmp_path / "out", reference, [*MAIN_JOBS, "bridges"])
 
 
 @pytest.fixture
