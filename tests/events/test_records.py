@@ -285,7 +285,7 @@ def test_histories_are_sorted_in_a_total_order(ties):
         rng.integers(0, 3, size),
     )
     forward = rng.integers(0, 2, size).astype(np.uint8)
-    records = Records(a, a + ties, time, duration.astype(float), forward, None, None)
+    records = Records(a, a + ties, time, duration.astype(float), forward, None, None, None)
     found, counts = consolidate(records, Merging())
     expected = sorted(zip(a, time, duration, forward, strict=True))
     rows = zip(np.repeat(found.a, np.diff(found.offsets)), *found[3:], strict=True)

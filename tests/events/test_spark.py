@@ -211,3 +211,10 @@ def test_inspect(cli, tmp_path):
     assert "4 rows read = 4 events." in shown
     assert "007" not in cli("inspect", file).out.replace(str(file), "")
     assert cli("inspect", file, "--columns", "time=START").code == 2
+
+
+def test_read_events_keeps_the_channel(spark, tmp_path):
+    rows = ["a,b,10,out,SMS,1", "b,a,10,in,SMS,1", "a,b,90,out,call,2", "a,c,95,out,,3"]
+    file = save(tmp_path, "\n".join(["served,other,time,direction,channel,duration", *rows]))
+    frame = tiewise.read_events(spark, file)
+    assert [row.channel for row in frame.orderBy("time").collect()] == ["sms", "call", None]

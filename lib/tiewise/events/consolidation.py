@@ -40,6 +40,7 @@ class _Sorted(NamedTuple):
     duration: Floats
     flags: Array
     call: Ints | None
+    channel: Array | None
 
 
 def consolidate(records: Records, merging: Merging) -> tuple[Histories, Counter[str]]:
@@ -50,14 +51,15 @@ def consolidate(records: Records, merging: Merging) -> tuple[Histories, Counter[
     time = records.time.take(order)
     repeats = _order_simultaneous(records, order, *_sort_each(offsets, time, order))
     call = None if records.call is None else records.call.take(order)
+    channel = None if records.channel is None else records.channel.take(order)
     duration, bits = records.duration.take(order), records.flags.take(order)
     a, b = records.a.take(first_rows), records.b.take(first_rows)
     if not merging.deduplicate and not merging.resolution:
         counts["duplicates"] = len(repeats)
     if not (merging.has_sides or merging.resolution or (merging.deduplicate and len(repeats))):
-        return Histories(a, b, offsets, time, duration, bits.view(np.bool_)), counts
+        return Histories(a, b, offsets, time, duration, bits.view(np.bool_), channel), counts
 
-    rows = _Sorted(row_of_item(offsets), time, duration, bits, call)
+    rows = _Sorted(row_of_item(offsets), time, duration, bits, call, channel)
 
     def without(dropped: Bools, kind: str) -> _Sorted:
         counts[kind] += int(dropped.sum())
@@ -79,7 +81,8 @@ def consolidate(records: Records, merging: Merging) -> tuple[Histories, Counter[
     sizes = np.bincount(rows.tie, minlength=len(a))
     offsets = np.r_[0, np.cumsum(sizes[sizes > 0])]
     forward = (rows.flags & FORWARD > 0) | (not merging.directed)
-    return Histories(a[sizes > 0], b[sizes > 0], offsets, rows.time, rows.duration, forward), counts
+    per_event = rows.time, rows.duration, forward, rows.channel
+    return Histories(a[sizes > 0], b[sizes > 0], offsets, *per_event), counts
 
 
 def find_mailings(records: Records, most: int, deduplicate: bool) -> Bools:

@@ -54,6 +54,11 @@ class Events:
         return self.outcome.plan.directed
 
     @property
+    def channels(self) -> tuple[str, ...]:
+        """The names, in lower case and sorted, if the input has two to eight channels."""
+        return self.outcome.plan.channels
+
+    @property
     def resolution(self) -> float | None:
         """Seconds a snapshot, where events are contacts merged from snapshots."""
         resolution = self.settings.resolution

@@ -11,9 +11,9 @@ from pyspark.sql import DataFrame
 
 from tiewise.engine.core import Engine
 from tiewise.engine.rows import Rows
-from tiewise.engine.serialisation import Addressed, Inbox
+from tiewise.engine.serialisation import Addressed, Inbox, concatenate
 from tiewise.events.dataset import Events
-from tiewise.events.histories import Histories, Names
+from tiewise.events.histories import NO_CHANNEL, Histories, Names
 from tiewise.events.spark_parquet import portable, spark_fields
 from tiewise.events.values import simplified
 from tiewise.kernels.arrays import Ints, key_buckets, row_of_item, split_rows
@@ -27,18 +27,22 @@ class _HalfNamed(NamedTuple):
 
 
 def event_frame(events: Events, metadata: dict[str, str]) -> DataFrame:
-    """Lazy: source, target, time and duration. Each column carries `metadata`."""
+    """Lazy: source, target, time, duration and any channel. Each column carries `metadata`."""
     kinds = (events.ids.type, events.ids.type, pa.timestamp("us", "UTC"), pa.float64())
-    names = ("source", "target", "time", "duration")
-    schema = pa.schema(pa.field(n, k, metadata=metadata) for n, k in zip(names, kinds, strict=True))
-    buckets = events.buckets
+    columns = dict(zip(("source", "target", "time", "duration"), kinds, strict=True))
+    columns |= {"channel": pa.string()} if events.channels else {}
+    schema = pa.schema(pa.field(name, kind, metadata=metadata) for name, kind in columns.items())
+    buckets, channels = events.buckets, pa.array(events.channels, pa.string())
 
     def table(ties: Histories, a: pa.Array, b: pa.Array) -> pa.Table:
         rows, ends = row_of_item(ties.offsets), pa.concat_arrays([a, b])
         source = ends.take(rows + len(a) * ~ties.forward)
         target = ends.take(rows + len(a) * ties.forward)
         time, duration = pa.array(ties.time, kinds[2]), pa.array(ties.duration, from_pandas=True)
-        return pa.table([source, target, time, duration], schema=schema)
+        made = [source, target, time, duration]
+        if ties.channel is not None:
+            made.append(channels.take(pa.array(ties.channel, mask=ties.channel == NO_CHANNEL)))
+        return pa.table(made, schema=schema)
 
     if not events.ids.is_text:
         made = events.blocks.each(
@@ -117,9 +121,8 @@ def _arrow_column(series: pd.Series) -> pa.Array:
 
 
 def _joined(parts: list[Histories]) -> Histories:
-    a, b, _, *per_event = (np.concatenate(field) for field in zip(*parts, strict=True))
     sizes = np.concatenate([np.diff(part.offsets) for part in parts])
-    return Histories(a, b, np.r_[0, np.cumsum(sizes)], *per_event)
+    return concatenate(parts)._replace(offsets=np.r_[0, np.cumsum(sizes)])
 
 
 def _named(keys: Ints, known: Names) -> pa.Array:

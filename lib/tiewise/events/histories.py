@@ -4,7 +4,11 @@ from typing import NamedTuple
 
 import pyarrow as pa
 
-from tiewise.kernels.arrays import Bools, Floats, Ints, take_ragged
+from tiewise.kernels.arrays import Array, Bools, Floats, Ints, take_ragged
+
+NO_CHANNEL = 255
+MOST_CHANNELS = 8
+"""A column with more values names something else, as Asterisk's `channel` names a line."""
 
 
 class Histories(NamedTuple):
@@ -21,11 +25,14 @@ class Histories(NamedTuple):
     """Seconds, or NaN for none."""
     forward: Bools
     """True where `a` is the source."""
+    channel: Array | None = None
+    """Each event's place in `Events.channels` as a uint8, or NO_CHANNEL. None if that is empty."""
 
     def take(self, ties: Ints) -> Histories:
         events, offsets = take_ragged(self.offsets, ties)
         per_event = self.time.take(events), self.duration.take(events), self.forward.take(events)
-        return Histories(self.a[ties], self.b[ties], offsets, *per_event)
+        channel = None if self.channel is None else self.channel.take(events)
+        return Histories(self.a[ties], self.b[ties], offsets, *per_event, channel)
 
 
 class Names(NamedTuple):

@@ -7,6 +7,7 @@ from typing import Any
 from tiewise.clock import DAY, HOUR, local_datetime
 from tiewise.errors import InputError
 from tiewise.events.columns import KINDS
+from tiewise.events.histories import MOST_CHANNELS
 from tiewise.events.parsing import Findings
 from tiewise.events.plan import Plan
 from tiewise.events.timeline import Timeline
@@ -125,6 +126,12 @@ class Outcome:
         ]
         if plan.ignored:
             lines.append(f"Ignored columns: {', '.join(plan.ignored)}.")
+        if plan.channels:
+            lines.append(f"Channels: {', '.join(plan.channels)}.")
+        elif len(plan.settings.channel or self.findings.channels) > MOST_CHANNELS:
+            lines.append(
+                f"The channel has more than {MOST_CHANNELS} values, so no feature is made of it."
+            )
         if counts["duplicates"]:
             lines.append(
                 f"{counts['duplicates']:,} rows repeat another and were kept. "
@@ -151,6 +158,7 @@ class Outcome:
             "dated": self.dated,
             "directed": self.plan.directed,
             "text_ids": self.plan.ids.is_text,
+            "channels": list(self.plan.channels),
             "ties": self.findings.counts["ties"],
             "duplicates": self.findings.counts["duplicates"],
             "comment_lines": self.findings.counts["comment_lines"],

@@ -39,6 +39,7 @@ class Records(NamedTuple):
     """A hash of the call id, or 0 for none."""
     mark: Ints | None
     """A hash of the other columns that tell two rows apart."""
+    channel: Array | None
 
     @property
     def source(self) -> Ints:
@@ -98,7 +99,7 @@ class Packer:
         if self.rules.deduplicate or self._any_part_has("channel"):
             mark = _hashes(parsed.extras, len(bits))
         a, b = np.minimum(source, target), np.maximum(source, target)
-        return Records(a, b, parsed.time, parsed.duration, bits, call, mark)
+        return Records(a, b, parsed.time, parsed.duration, bits, call, mark, parsed.channel)
 
     def _any_part_has(self, role: str) -> bool:
         return any(role in part.layout.roles for part in self.parts)

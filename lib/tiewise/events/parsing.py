@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 
 from tiewise.errors import InputError
 from tiewise.events import times, values
+from tiewise.events.histories import NO_CHANNEL
 from tiewise.events.parts import Part, people_columns
 from tiewise.events.raw import Raw
 from tiewise.events.roles import plain, usual_role
@@ -29,6 +30,7 @@ class Rules(NamedTuple):
     end: int
     channels: tuple[str, ...]
     deduplicate: bool
+    known_channels: tuple[str, ...]
 
 
 class Parsed(NamedTuple):
@@ -38,6 +40,7 @@ class Parsed(NamedTuple):
     duration: Floats
     side: Array | None
     call_id: pa.Array | None
+    channel: Array | None
     extras: dict[str, pa.Array]
     """The other columns that tell two rows apart."""
 
@@ -84,8 +87,7 @@ class Batch:
         time, self.findings.order = times.parse_times(self._column("time"), self._part.time)
         if (untimed := time == times.UNREADABLE).any() and self._part.layout.dialect:
             self._skip_headers(untimed)
-        if rules.channels:
-            self._skip_other_channels()
+        channel = self._channels()
         first, second = (self._ids(name) for name in people_columns(self._part.layout))
         self._reject(untimed, "its time cannot be read", "time")
         if (rules.start, rules.end) != (times.EARLIEST, times.LATEST):
@@ -100,7 +102,7 @@ class Batch:
         if "channel" in roles:
             extras["channel"] = self._column("channel")
         call_id = self._column("call_id") if "call_id" in roles else None
-        parsed = Parsed(first, second, time, duration, side, call_id, extras)
+        parsed = Parsed(first, second, time, duration, side, call_id, channel, extras)
         return parsed if self._kept.all() else _taken(parsed, np.flatnonzero(self._kept))
 
     def _column(self, role: str) -> pa.Array:
@@ -130,10 +132,18 @@ class Batch:
         self._reject(unknown, "its direction is neither in nor out", "direction")
         return side
 
-    def _skip_other_channels(self) -> None:
+    def _channels(self) -> Array | None:
+        known = self._rules.known_channels
+        if "channel" not in self._roles:
+            return np.full(self._raw.size, NO_CHANNEL, np.uint8) if known else None
         channel = pc.utf8_lower(values.as_text(self._column("channel")))
-        self.findings.channels = set(pc.unique(channel).drop_null().sort()[:20].to_pylist())
-        self._skip(~flags(pc.is_in(channel, pa.array(self._rules.channels))), "other_channels")
+        seen = pc.unique(channel.filter(self._kept)).drop_null().sort()[:21].to_pylist()
+        self.findings.channels = set(seen) - {""}
+        if chosen := self._rules.channels:
+            self._skip(~flags(pc.is_in(channel, pa.array(chosen))), "other_channels")
+        if not known:
+            return None
+        return np.asarray(pc.index_in(channel, pa.array(known)).fill_null(NO_CHANNEL), np.uint8)
 
     def _skip_headers(self, untimed: Bools) -> None:
         """Files joined end to end repeat their header, which is not a row. It must not change."""

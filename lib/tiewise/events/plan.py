@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from tiewise.events.bucket import Consolidator, MailingFilter
 from tiewise.events.consolidation import CALL_ID_LIFE, Merging
+from tiewise.events.histories import MOST_CHANNELS
 from tiewise.events.ids import Ids
 from tiewise.events.packing import Packer
 from tiewise.events.parsing import Findings, Rules
@@ -35,6 +36,7 @@ class Plan:
     notes: tuple[str, ...] = ()
     salt: int = 0
     inherited: Inherited | None = None
+    channels: tuple[str, ...] = ()
 
     @property
     def ids(self) -> Ids:
@@ -75,6 +77,7 @@ class Plan:
             *self.window.bounds(CALL_ID_LIFE if self.has_sides else 0),
             tuple(channel.lower() for channel in self.settings.channel),
             self.settings.deduplicate,
+            self.channels,
         )
 
     @property
@@ -103,6 +106,9 @@ class Plan:
         plan = self
         if findings.counts["key_collisions"]:
             plan = replace(plan, salt=plan.salt + 1)
+        met = sorted({channel.lower() for channel in self.settings.channel} or findings.channels)
+        if (channels := tuple(met) if 2 <= len(met) <= MOST_CHANNELS else ()) != self.channels:
+            plan = replace(plan, channels=channels)
         order = findings.order if whole else findings.order._replace(either=0)
         day_first = order.settle(self.where)
         if (order.day_first or order.month_first) and day_first != self.parts[0].time.day_first:
