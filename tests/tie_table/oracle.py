@@ -27,6 +27,16 @@ def trains_of(times, gap):
     return trains
 
 
+def kaplan_meier_mean(whole, censored):
+    """The area under the survival curve, up to the longest gap."""
+    area, surviving, before = 0, 1, 0
+    for length in sorted({*whole, *censored}):
+        area += surviving * (length - before)
+        surviving *= 1 - whole.count(length) / sum(gap >= length for gap in whole + censored)
+        before = length
+    return area
+
+
 def sequence(times, durations, forward, start, end, zone, gap=26 * HOUR):
     local = [datetime.fromtimestamp(time, ZoneInfo(zone)) for time in times]
     gaps = [later - earlier for earlier, later in pairwise(times)]
@@ -34,6 +44,7 @@ def sequence(times, durations, forward, start, end, zone, gap=26 * HOUR):
     trains = trains_of(times, gap)
     sizes = [len(train) for train in trains]
     begins = [(train[0] - start) / (end - start) for train in trains]
+    censored = [times[0] - start, end - times[-1]]
     mean = statistics.mean(gaps) if gaps else None
     std = statistics.pstdev(gaps) if len(gaps) > 1 else None
     row = {
@@ -45,6 +56,7 @@ def sequence(times, durations, forward, start, end, zone, gap=26 * HOUR):
         "active_hours": len({(moment.date(), moment.hour) for moment in local}),
         "iet_mean": mean,
         "iet_std": std,
+        "iet_mean_censored": kaplan_meier_mean(gaps * 2, censored) if gaps else None,
         "relay_time": ratio(sum(gap**2 for gap in gaps), 2 * sum(gaps)),
         "age": times[0] - start,
         "stability": times[-1] - times[0],
@@ -100,6 +112,7 @@ def tie_table(events, zone="UTC", subscribers=None, window=28 * DAY, step=7 * DA
         by_tie[min(event.source, event.target), max(event.source, event.target)].append(event)
         hours[event.source][datetime.fromtimestamp(event.time, ZoneInfo(zone)).hour] += 1
 
+    activity = Counter([*events.source, *events.target])
     rows = []
     for (a, b), own in by_tie.items():
         if subscribers is not None and not {a, b} <= subscribers:
@@ -115,6 +128,8 @@ def tie_table(events, zone="UTC", subscribers=None, window=28 * DAY, step=7 * DA
             "daily_jsd": divergence(hours[a], hours[b]),
             "degree_a": graph.degree[a],
             "degree_b": graph.degree[b],
+            "events_a": activity[a],
+            "events_b": activity[b],
             "common_neighbours": len(nx.common_neighbors(graph, a, b)),
             "overlap": overlap(graph, a, b),
             "dynamic_overlap": statistics.mean(value for value in series if value is not None),

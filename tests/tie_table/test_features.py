@@ -66,6 +66,8 @@ BY_HAND = {
     # (1, 26, 33) against (26, 33, 0): deviations (-19, 6, 13) and (19, 40, -59) / 3.
     "memory": (-361 + 240 - 767) / math.sqrt(566 * 5442),
     "burstiness_corrected": (5**0.5 * STD / 15 - 3**0.5) / ((5**0.5 - 2) * STD / 15 + 3**0.5),
+    # Of ten gaps, 10 h and 30 h are censored. Survival falls to 0.8, 0.6, 0.36 and 0.
+    "iet_mean_censored": (0.8 * 1 + 0.6 * 25 + 0.36 * 7) * HOUR,
 }
 
 
@@ -91,7 +93,15 @@ def test_what_is_undefined_is_null(times, defined):
     found = features(one_tie(times), directed=False)
     optional = {feature.name for feature in SEQUENCE_FEATURES if feature.null_when}
     expected = {"burst_time_mean", "burst_time_std", *defined.split()}
+    expected |= {"iet_mean_censored"} if len(times) > 1 else set()
     assert {name for name in optional if found[name] is not None} == expected
+
+
+@given(st.lists(st.integers(0, 12), min_size=2, max_size=7))
+def test_censored_gaps_as_long_as_whole_ones(times):
+    times.sort()
+    expected = oracle.kaplan_meier_mean(np.diff(times).tolist() * 2, [times[0], 12 - times[-1]])
+    assert features(one_tie(times), end=12)["iet_mean_censored"] == pytest.approx(expected)
 
 
 def test_an_observation_of_no_length_has_no_burst_times():

@@ -19,7 +19,7 @@ def test_short_and_long_lists_against_networkx():
     masks = np.packbits(np.pad(active, [(0, 0), (0, 14)]), axis=1, bitorder="little").view("<u2")
 
     keys, size = edges * -(2**40), 2 * len(edges)
-    no_calls = np.zeros(size, np.int32), np.zeros(0, np.uint8)
+    no_calls = np.ones(size, np.int32), np.zeros(size, np.int32), np.zeros(0, np.uint8)
     arcs = Arcs(keys.ravel(), keys[:, ::-1].ravel(), masks.repeat(2, 0), np.ones(size), *no_calls)
     egos, _ = gather(arcs, None, None)
     hosts = Hosts(egos, np.zeros(0, np.int64), np.ones(WINDOWS, bool), keep_series=True)

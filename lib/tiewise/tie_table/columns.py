@@ -106,6 +106,13 @@ SEQUENCE_FEATURES = (
         "`burstiness` freed from its dependence on the number of gaps (Kim and Jo 2016).",
         "`burstiness` is null",
     ),
+    Feature(
+        "iet_mean_censored",
+        "float64",
+        "Mean of the Kaplan-Meier estimate of the gaps (Kivelä and Porter 2015), up to the longest "
+        "one seen. Each whole gap counts twice, and `age` and `freshness` once each as censored.",
+        "under 2 events",
+    ),
 )
 
 _NO_CALLS = "either person has no outgoing event"
@@ -138,6 +145,11 @@ TOPOLOGY = (
         "Common neighbours as a share of all the pair's other neighbours; 0 if there are none.",
     ),
     Column("dynamic_overlap", "float64", "Mean of the overlap in each window that has any event."),
+)
+
+PERSON_EVENTS = (
+    Column("events_a", "int64", "Number of events of `node_a` with anyone, in either direction."),
+    Column("events_b", "int64", "The same for `node_b`."),
 )
 
 OVERLAP_SERIES = Column(
@@ -183,6 +195,7 @@ def tie_columns(
         *RHYTHM_FEATURES,
         *map(weekly_share, range(1, weekly_groups + 1)),
         *TOPOLOGY,
+        *PERSON_EVENTS,
         *([OVERLAP_SERIES] if overlap_series else []),
         RESERVED,
     )

@@ -27,6 +27,7 @@ class Arcs(NamedTuple):
     neighbour: Ints
     masks: Array
     may_be_focal: Bools
+    contacts: Array
     calls: Array
     """How many of the tie's events the person began."""
     hours: Array
@@ -39,6 +40,7 @@ class Egos(NamedTuple):
     neighbours: Ints
     masks: Array
     """For each neighbour, the windows in which that tie is active."""
+    events: Ints
     hourly_counts: Array
     names: pa.Array | None
 
@@ -53,6 +55,7 @@ class Egos(NamedTuple):
             offsets,
             self.neighbours.take(arcs),
             self.masks.take(arcs, axis=0),
+            self.events.take(rows),
             self.hourly_counts.take(rows, axis=0),
             None if self.names is None else self.names.take(rows),
         )
@@ -83,6 +86,7 @@ def arcs_by_bucket(
     chosen = np.flatnonzero(np.column_stack(wanted).ravel())
     order, bounds = group_rows(key_buckets(ends.take(chosen), buckets), buckets)
     may_be_focal = wanted[0] & wanted[1]
+    contacts = np.diff(ties.offsets).astype(np.int32)
     hour_of_day = (hours % 24).astype(np.uint8)
     for bucket in np.flatnonzero(np.diff(bounds)).tolist():
         arcs = chosen.take(order[bounds[bucket] : bounds[bucket + 1]])
@@ -93,6 +97,7 @@ def arcs_by_bucket(
                 ends.take(arcs ^ 1),
                 masks.take(arcs >> 1, axis=0),
                 may_be_focal.take(arcs >> 1),
+                contacts.take(arcs >> 1),
                 *_calls_begun(arcs, ties.offsets, ties.forward, hour_of_day, directed),
             ),
         )
@@ -120,16 +125,19 @@ def gather(arcs: Arcs, members: Ints | None, names: Names | None) -> tuple[Egos,
     """The egos of one bucket, `members` only if given, and which of their arcs may be focal."""
     rows, keys = pd.factorize(arcs.person)
     hourly_counts = _hourly_counts(rows, arcs.calls, arcs.hours, len(keys))
+    events = np.bincount(rows, arcs.contacts, len(keys)).astype(np.int64)
     order, offsets = group_rows(rows, len(keys))
     if members is not None:
         kept = np.flatnonzero(find(keys, members) >= 0)
         positions, offsets = take_ragged(offsets, kept)
-        keys, hourly_counts, order = keys[kept], hourly_counts[kept], order.take(positions)
+        keys, events, hourly_counts = keys[kept], events[kept], hourly_counts[kept]
+        order = order.take(positions)
     egos = Egos(
         keys,
         offsets,
         arcs.neighbour.take(order),
         arcs.masks.take(order, axis=0),
+        events,
         hourly_counts,
         None if names is None else names.text.take(find(keys, names.keys)),
     )

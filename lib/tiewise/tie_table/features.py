@@ -63,6 +63,7 @@ def _describe_all(
         tie.active_days = _count_distinct(hours[first:last], 24)
         _gaps(tie, time[first:last])
         _lifetime(tie, time[first], time[last - 1], start, end)
+        _censored_gaps(tie, time[first:last], start, end)
         _trains(tie, time[first:last], start, end, burst_gap)
 
 
@@ -144,6 +145,30 @@ def _lifetime(tie: Any, first: int, last: int, start: int, end: int) -> None:
     tie.freshness = (end - last) / MICROS
     if last > first:
         tie.relative_freshness = tie.freshness / tie.iet_mean
+
+
+@kernel
+def _censored_gaps(tie: Any, time: Ints, start: int, end: int) -> None:
+    """Kaplan-Meier shares a censored gap's weight among all longer gaps.
+
+    With two censored gaps, a whole gap has one of three weights, so nothing needs sorting.
+    """
+    if len(time) < 2:
+        return
+    age, freshness = time[0] - start, end - time[-1]
+    shorter, longer = min(age, freshness), max(age, freshness)
+    past_shorter = past_longer = sum_past_shorter = sum_past_longer = 0
+    for k in range(1, len(time)):
+        gap = time[k] - time[k - 1]
+        past_shorter += gap > shorter
+        past_longer += gap > longer
+        sum_past_shorter += gap * (gap > shorter)
+        sum_past_longer += gap * (gap > longer)
+    # With no gap past it, the longer censored gap keeps its weight.
+    heir = sum_past_longer / past_longer if past_longer else longer
+    past = 2 * sum_past_shorter + heir
+    total = 2 * (time[-1] - time[0]) + heir + past / (2 * past_shorter + 1)
+    tie.iet_mean_censored = total / (2 * len(time)) / MICROS
 
 
 @kernel

@@ -28,9 +28,11 @@ class NeighbourhoodFeatures(NamedTuple):
     b: Ints
     name_a: pa.Array | None
     name_b: pa.Array | None
-    """Text ids in text order, which need not be the keys' order. The degrees follow them."""
+    """Text ids in text order, which need not be the keys' order. The counts follow them."""
     degree_a: Array
     degree_b: Array
+    events_a: Ints
+    events_b: Ints
     daily_jsd: Floats
     daily_jsd_corrected: Floats
     common_neighbours: Array
@@ -106,13 +108,17 @@ def _measure(hosts: Hosts, visits: _Visits) -> NeighbourhoodFeatures:
         is_less = pc.less(visitor, host)
         visitor_first = is_less.to_numpy(zero_copy_only=False)
         names = pc.if_else(is_less, visitor, host), pc.if_else(is_less, host, visitor)
-    fewer, more = visitors.degrees[rows], egos.degrees[host_rows]
+
+    def in_order(of_visitors: Array, of_hosts: Array) -> tuple[Array, Array]:
+        one, other = of_visitors[rows], of_hosts[host_rows]
+        return np.where(visitor_first, one, other), np.where(visitor_first, other, one)
+
     return NeighbourhoodFeatures(
         np.minimum(keys, visits.hosts),
         np.maximum(keys, visits.hosts),
         *names,
-        np.where(visitor_first, fewer, more),
-        np.where(visitor_first, more, fewer),
+        *in_order(visitors.degrees, egos.degrees),
+        *in_order(visitors.events, egos.events),
         *daily_divergences(visitors.hourly_counts, rows, egos.hourly_counts, host_rows),
         **hosts.overlaps(visitors, rows, host_rows)._asdict(),
     )
