@@ -7,11 +7,12 @@ from types import ModuleType
 from typing import NoReturn
 
 from tiewise import __version__
-from tiewise.commands.arguments import parse_options
-from tiewise.commands.runtime import Runtime
 from tiewise.errors import InputError, TiewiseError
-from tiewise.settings import suggest
+lazy from tiewise.commands import catalog
+lazy from tiewise.commands.arguments import parse_options
+lazy from tiewise.commands.runtime import Runtime
 lazy from tiewise.engine.core import Engine
+lazy from tiewise.settings import suggest
 
 COMMANDS = {
     "demo": "Generate a small city's calls and run everything on them.",
@@ -56,7 +57,7 @@ def _dispatch(arguments: Sequence[str], engine: Engine | None) -> None:
         raise InputError(f"Unknown command {name}.{suggest(name, COMMANDS)} See `tiewise --help`.")
     command = _module(name)
     options = parse_options(f"tiewise {name}", COMMANDS[name], command.Options, rest, _all_keys)
-    with Runtime(options, engine) as runtime:
+    with Runtime(options, engine, catalog.is_needed(options)) as runtime:
         command.run(options, runtime)
 
 

@@ -1,5 +1,7 @@
 """What every kind of storage must do. Subclasses supply an empty `storage`."""
 
+import time
+
 
 class StorageContract:
     def test_files_are_written_replaced_listed_and_deleted(self, storage):
@@ -13,6 +15,14 @@ class StorageContract:
         storage.delete("a")
         storage.delete("a")
         assert storage.files("a") == [] and storage.exists("ab")
+
+    def test_a_listing_has_sizes_and_times_and_a_file_can_be_read_in_part(self, storage):
+        storage.write("a/b.gz", b"0123456789")
+        (entry,) = storage.entries("")
+        assert (entry.name, entry.size) == ("a/b.gz", 10) and storage.entries("a/b.gz") == [entry]
+        assert abs(entry.modified / 1e9 - time.time()) < 600
+        with storage.open("a/b.gz") as file:
+            assert (file.size(), file.read_at(3, 6), file.read_at(5, 8)) == (10, b"678", b"89")
 
     def test_a_folder_moves_whole(self, storage):
         storage.write("staged/table/part/1", b"1")

@@ -10,7 +10,7 @@ from tiewise.errors import InputError, TiewiseError
 from tiewise.results.folder import ResultsFolder
 from tiewise.results.manifest import Summary, combine_fingerprints, unverified
 from tiewise.settings import Seeded
-from tiewise.storage.base import LocalStorage
+from tiewise.storage.local import LocalStorage
 
 TABLES = {
     "ties": ["ties", "weekly_groups", "activity"],

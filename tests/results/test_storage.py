@@ -6,8 +6,8 @@ from tiewise.engine import sharing
 from tiewise.engine.rows import Rows
 from tiewise.errors import InputError
 from tiewise.storage.arrow import ArrowStorage
-from tiewise.storage.base import LocalStorage
 from tiewise.storage.hadoop import HadoopStorage
+from tiewise.storage.local import LocalStorage
 
 
 class TestLocal(StorageContract):

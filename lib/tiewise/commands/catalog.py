@@ -6,19 +6,32 @@ from contextlib import contextmanager
 from datetime import datetime
 from zoneinfo import ZoneInfo
 
-from pyspark.errors import AnalysisException
-from pyspark.sql import DataFrame, SparkSession
-from pyspark.sql import functions as sql
+lazy from pyspark.errors import AnalysisException
+lazy from pyspark.sql import DataFrame, SparkSession
+lazy from pyspark.sql import functions as sql
 
-from tiewise.engine.failures import translate_spark_errors
+from tiewise.commands.runtime import CommandOptions
 from tiewise.errors import InputError
-from tiewise.prediction.columns import STRENGTH
-from tiewise.results.folder import ResultsFolder
-from tiewise.tie_table.columns import PAIR, TIES
-from tiewise.tie_table.provenance import Provenance
+lazy from tiewise.engine.failures import translate_spark_errors
+lazy from tiewise.input.files import may_name_table
+lazy from tiewise.npc.settings import period_rule
+lazy from tiewise.prediction.columns import STRENGTH
+lazy from tiewise.results.folder import ResultsFolder
+lazy from tiewise.tie_table.columns import PAIR, TIES
+lazy from tiewise.tie_table.provenance import Provenance
 
 DATES = ("observation_start", "observation_end")
 _NAME = re.compile(r"(\w+|`[^`{}]+`)(\.(\w+|`[^`{}]+`))*", re.ASCII)
+_SIDE_TABLES = {"subscribers", "exclude", "periods", "attributes", "features", "labels"}
+
+
+def is_needed(options: CommandOptions) -> bool:
+    """Whether a command's options may name a catalog table. Spark must know before it starts."""
+    given = {name: value for name, value in options if value and name not in options.positionals}
+    if "periods" in given and period_rule(given["periods"]):
+        del given["periods"]
+    side_tables = (given[name] for name in given.keys() & _SIDE_TABLES)
+    return bool(given.keys() & {"table", "out_table"}) or any(map(may_name_table, side_tables))
 
 
 def require_catalog(spark: SparkSession, table: str) -> None:

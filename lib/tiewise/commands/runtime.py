@@ -15,8 +15,6 @@ from tiewise.settings import Settings
 lazy from tiewise.engine.core import Engine
 lazy from tiewise.engine.session import spark_session
 lazy from tiewise.engine.sharing import require_shared
-lazy from tiewise.input.files import may_name_table
-lazy from tiewise.npc.settings import period_rule
 lazy from tiewise.results.folder import WORK, ResultsFolder
 lazy from tiewise.storage.hadoop import default_file_system
 
@@ -28,7 +26,6 @@ _CONFIGURED_BY = (
     "HADOOP_CONF_DIR",
     "YARN_CONF_DIR",
 )
-_SIDE_TABLES = {"subscribers", "exclude", "periods", "attributes", "features", "labels"}
 
 
 def _flattened(table: dict[str, object], prefix: str = "") -> Iterator[tuple[str, str]]:
@@ -91,20 +88,25 @@ class DirOptions(Overwriting):
 
 
 class Runtime(ExitStack):
-    """One invocation. Spark starts on first use, and locks are held until it ends."""
+    """One invocation. Spark starts on first use, and locks are held until it ends.
 
-    def __init__(self, options: CommandOptions, engine: Engine | None = None) -> None:
+    `metastore` asks for a Spark that opens Hive's catalog.
+    """
+
+    def __init__(
+        self, options: CommandOptions, engine: Engine | None = None, metastore: bool = False
+    ) -> None:
         super().__init__()
         self.progress = Progress(options.quiet)
         self._options = options
         self._engine = engine
+        self._metastore = metastore
         self._work_dir = options.work_dir
         self._folders: dict[str, ResultsFolder] = {}
         self._must_be_shared: list[Path] = []
 
     @property
     def engine(self) -> Engine:
-
         if self._engine is None:
             self._engine = Engine(self._spark, self._work_dir, self.progress)
         while self._must_be_shared and not self._engine.shares_disk:
@@ -129,23 +131,16 @@ class Runtime(ExitStack):
             return self._engine.spark
 
         options = self._options
-        given = {name: value for name, value in options if value}
-        names_table = bool(given.keys() & {"table", "out_table"}) or any(
-            may_name_table(given[name]) and not (name == "periods" and period_rule(given[name]))
-            for name in given.keys() & _SIDE_TABLES
-        )
         with self.progress.stage("Starting Spark"):
             return spark_session(
-                options.master, options.remote, options.conf, options.verbose, names_table
+                options.master, options.remote, options.conf, options.verbose, self._metastore
             )
 
     def reading(self, location: str) -> ResultsFolder:
-
         return ResultsFolder(location, lambda: self.engine, self.progress, self.paths_are_local)
 
     def writing(self, location: str) -> ResultsFolder:
         """The folder, locked. Call this before `engine`, whose work files then go inside it."""
-
         if location not in self._folders:
             folder = self._folders[location] = self.reading(location)
             self.enter_context(folder.writing())

@@ -23,10 +23,23 @@ from tiewise.results.lock import held
 from tiewise.results.manifest import FORMAT_VERSION, Manifest, Summary, identify
 from tiewise.results.staging import SHARED_TABLES, Staging, output_path
 from tiewise.settings import Settings, flag
-from tiewise.storage.base import LocalStorage, literal, open_storage
+from tiewise.storage.base import literal, open_storage
+from tiewise.storage.local import LocalStorage
 lazy from tiewise.engine.core import Engine
 
-JOBS = ("generate", "ties", "persistence", "predict", "score", "bridges", "report")
+JOBS = (
+    "generate",
+    "ties",
+    "persistence",
+    "forecast",
+    "predict",
+    "score",
+    "validate",
+    "bridges",
+    "compare",
+    "report",
+)
+"""Every job that writes into a folder, each after those whose results it may read."""
 PRIVATE = ".tiewise"
 WORK = f"{PRIVATE}/work"
 _JOURNAL = f"{PRIVATE}/journal.json"
@@ -128,7 +141,7 @@ class ResultsFolder:
         root = f"{WORK}/{uuid.uuid4().hex}"
         self._progress.seconds = {}
         with translate_spark_errors():
-            summary = build(Staging(self, job, root))
+            summary = build(Staging(self.storage, self.engine, job, root))
             written = {path: self.storage.files(f"{root}/{path}") for path in paths}
             manifest = Manifest(
                 written_by="tiewise",

@@ -6,7 +6,8 @@ from contextlib import contextmanager
 from filelock import FileLock, Timeout
 
 from tiewise.errors import InputError
-from tiewise.storage.base import LocalStorage, Storage
+from tiewise.storage.interface import Storage
+from tiewise.storage.local import LocalStorage
 
 
 @contextmanager

@@ -1,15 +1,18 @@
-"""A results folder on any file system that Spark's Hadoop client knows, with its credentials."""
+"""A folder on any file system that Spark's Hadoop client knows, with its credentials."""
 
+import io
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any, cast
 
+import pyarrow as pa
 from py4j.protocol import Py4JJavaError
 from pyspark.errors import PySparkException
 from pyspark.sql import SparkSession
 
 from tiewise.errors import InputError, TiewiseError
+from tiewise.storage.interface import Entry, Storage
 
 # These show a file while it is being written. An object store shows it once it is closed.
 _WITH_FOLDERS = ("hdfs", "viewfs", "webhdfs", "swebhdfs", "file")
@@ -25,38 +28,47 @@ def default_file_system(spark: SparkSession) -> str:
     return str(_configuration(spark).get("fs.defaultFS"))
 
 
-class HadoopStorage:
+class HadoopStorage(Storage):
     def __init__(self, location: str, spark: SparkSession) -> None:
         self._location = location
         self._jvm = cast(Any, spark._jvm)
         self._hadoop = self._jvm.org.apache.hadoop
         self._conf = _configuration(spark)
-        with self._explained():
+        with self._translate_errors():
             path = self._hadoop.fs.Path(location)
             self._fs = path.getFileSystem(self._conf)
             self._root: str = self._fs.makeQualified(path).toString().rstrip("/")
 
     def locate(self, name: str) -> str:
-        return f"{self._root}/{name}"
+        return f"{self._root}/{name}" if name else self._root
 
     def exists(self, name: str) -> bool:
-        with self._explained():
+        with self._translate_errors():
             return bool(self._fs.exists(self._path(name)))
 
-    def files(self, name: str) -> list[str]:
+    def entries(self, name: str) -> list[Entry]:
         if not self.exists(name):
             return []
-        names = []
-        with self._explained():
+        found = []
+        with self._translate_errors():
             top = self._path(name)
             prefix = top.toUri().getPath()
             listing = self._fs.listFiles(top, True)
             while listing.hasNext():
-                names.append(name + listing.next().getPath().toUri().getPath().removeprefix(prefix))
-        return sorted(names)
+                status = listing.next()
+                below = status.getPath().toUri().getPath().removeprefix(prefix)
+                modified = status.getModificationTime() * 1_000_000
+                found.append(Entry((name + below).lstrip("/"), status.getLen(), modified))
+        return sorted(found)
+
+    def open(self, name: str) -> pa.NativeFile:
+        with self._translate_errors():
+            path = self._path(name)
+            size = self._fs.getFileStatus(path).getLen()
+            return pa.PythonFile(_JavaFile(self._fs.open(path), size), "r")
 
     def read(self, name: str) -> bytes:
-        with self._explained():
+        with self._translate_errors():
             stream = self._fs.open(self._path(name))
             try:
                 return bytes(self._hadoop.io.IOUtils.readFullyToByteArray(stream))
@@ -64,7 +76,7 @@ class HadoopStorage:
                 stream.close()
 
     def write(self, name: str, content: bytes) -> None:
-        with self._explained():
+        with self._translate_errors():
             path = self._path(name)
             if path.toUri().getScheme() not in _WITH_FOLDERS:
                 self._create(path, content)
@@ -89,7 +101,7 @@ class HadoopStorage:
         self.delete(name)
 
     def delete(self, name: str) -> None:
-        with self._explained():
+        with self._translate_errors():
             self._fs.delete(self._path(name), True)
 
     def _path(self, name: str) -> Any:
@@ -101,14 +113,14 @@ class HadoopStorage:
         stream.close()
 
     def _rename(self, name: str, destination: str) -> None:
-        with self._explained():
+        with self._translate_errors():
             target = self._path(destination)
             self._fs.mkdirs(target.getParent())
             if not self._fs.rename(self._path(name), target):
                 raise TiewiseError(f"Cannot move {self.locate(name)} to {destination}.")
 
     @contextmanager
-    def _explained(self) -> Iterator[None]:
+    def _translate_errors(self) -> Iterator[None]:
         try:
             yield
         except (Py4JJavaError, PySparkException) as error:
@@ -128,6 +140,40 @@ class HadoopStorage:
             "Spark reaches S3 as s3a://, with "
             f"--conf spark.jars.packages=org.apache.hadoop:hadoop-aws:{version}"
         )
+
+
+class _JavaFile(io.RawIOBase):
+    """A Hadoop input stream as a Python file. Py4J carries the bytes, so it suits small reads."""
+
+    def __init__(self, stream: Any, size: int) -> None:
+        self._stream, self._size, self._position = stream, size, 0
+
+    def readable(self) -> bool:
+        return True
+
+    def seekable(self) -> bool:
+        return True
+
+    def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
+        self._position = offset + (0, self._position, self._size)[whence]
+        return self._position
+
+    def readinto(self, buffer: Any) -> int:
+        if self._position >= self._size:
+            return 0
+        try:
+            self._stream.seek(self._position)
+            content = self._stream.readNBytes(min(len(buffer), self._size - self._position))
+        except Py4JJavaError as error:
+            raise OSError(error.java_exception.toString()) from None
+        buffer[: len(content)] = content
+        self._position += len(content)
+        return len(content)
+
+    def close(self) -> None:
+        if not self.closed:
+            self._stream.close()
+        super().close()
 
 
 def _configuration(spark: SparkSession) -> Any:
