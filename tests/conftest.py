@@ -1,4 +1,5 @@
 import os
+import shutil
 from pathlib import Path
 from typing import NamedTuple
 
@@ -59,3 +60,15 @@ def shared_data():
     if "TIEWISE_TEST_DATA" not in os.environ:
         pytest.skip("TIEWISE_TEST_DATA is not set")
     return Path(os.environ["TIEWISE_TEST_DATA"])
+
+
+@pytest.fixture
+def released(tmp_path_factory):
+    """A fresh copy of what tiewise 0.1.0 (commit c3440c6) stored for 150 generated people.
+
+    `results/` is a folder with every job's results, the calls among them. `table/` holds the files
+    that `--out-table ties` wrote, and `table.sql` declares that table.
+    """
+    folder = tmp_path_factory.mktemp("released")
+    shutil.unpack_archive(ROOT / "tests/released/c3440c6.tar.xz", folder, filter="data")
+    return folder
