@@ -15,6 +15,7 @@ from tests.tie_table.oracle import DAY, assert_same_ties
 from tiewise.engine.blocks import Blocks
 from tiewise.errors import InputError
 from tiewise.tie_table import adjacency, draw
+from tiewise.tie_table.columns import features_in
 from tiewise.tie_table.provenance import Provenance
 
 AUTUMN = 1_696_118_400  # 1 October 2023: Europe's clocks go back four weeks later.
@@ -112,6 +113,22 @@ def test_a_short_undirected_observation_with_a_hub(cli, tmp_path, monkeypatch):
     assert ties.daily_jsd[2, 3] == pytest.approx(0.75 * np.log(4 / 3))
     assert manifest["facts"]["hub_share"] == pytest.approx(1 / 3)
     assert any("one window" in line for line in manifest["summary"])
+
+
+@pytest.mark.parametrize("where", ["engine", "cluster_engine"])
+def test_each_channel_has_a_count_and_a_share(cli, tmp_path, request, where):
+    events = random_events(10, count=300)
+    names = {"SMS": "sms", "Voice `call`": "voice_call", None: None}
+    events["channel"] = np.random.default_rng(0).choice(list(names), len(events))
+    ties, manifest = run_ties(cli, tmp_path, events, engine=request.getfixturevalue(where))
+
+    ends = events[["source", "target"]]
+    pairs = [ends.min(axis=1).rename("node_a"), ends.max(axis=1).rename("node_b")]
+    by_tie = pd.get_dummies(events.channel.map(names)).groupby(pairs)
+    expected = by_tie.sum().add_prefix("contacts_").join(by_tie.mean().add_prefix("share_"))
+    assert_same_ties(ties, expected.reset_index())
+    assert manifest["facts"]["provenance"]["channels"] == ["sms", "voice_call"]
+    assert {feature.name for feature in features_in(ties.columns)} > set(expected)
 
 
 def test_the_function_reuses_weekly_groups_and_leaves_settings_alone(spark):

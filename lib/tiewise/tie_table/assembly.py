@@ -13,10 +13,16 @@ from tiewise.events.histories import Histories
 from tiewise.kernels.arrays import Floats, Ints
 from tiewise.results.columns import table_of
 from tiewise.settings import Span
-from tiewise.tie_table.columns import bursts_at, weekly_share
+from tiewise.tie_table.columns import bursts_at, channel_features, weekly_share
 from tiewise.tie_table.draw import Draw
 from tiewise.tie_table.egos import find_ties
-from tiewise.tie_table.features import count_trains, group_shares, sequence_features, week_hours
+from tiewise.tie_table.features import (
+    channel_counts,
+    count_trains,
+    group_shares,
+    sequence_features,
+    week_hours,
+)
 from tiewise.tie_table.neighbourhoods import NeighbourhoodFeatures
 
 
@@ -29,6 +35,7 @@ class Assembly:
     directed: bool
     burst_gap: Span
     burst_gaps: tuple[Span, ...]
+    channels: tuple[str, ...]
     grouping: Ints
     reserved: Draw
 
@@ -57,9 +64,20 @@ class Assembly:
             **sequence_features(ties, hours, *span, self.burst_gap.micros, self.directed),
             **{bursts_at(gap).name: count_trains(ties, gap.micros) for gap in self.burst_gaps},
             **{weekly_share(group + 1).name: shares[group] for group in range(groups)},
+            **self._channel_columns(ties),
             "overlap_series": _as_lists(around.overlap_series),
             "reserved": self.reserved.holds(ties.a, ties.b),
         }
+
+    def _channel_columns(self, ties: Histories) -> dict[str, Any]:
+        if ties.channel is None:
+            return {}
+        counts = channel_counts(ties.offsets, ties.channel, len(self.channels))
+        contacts, columns = np.diff(ties.offsets), {}
+        for channel, own in zip(self.channels, counts, strict=True):
+            count, share = channel_features(channel)
+            columns |= {count.name: own, share.name: own / contacts}
+        return columns
 
 
 def _as_lists(matrix: Floats | None) -> pa.Array | None:

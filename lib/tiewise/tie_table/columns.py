@@ -185,13 +185,31 @@ def burst_gap_of(column_name: str) -> Span | None:
     return Span.parse(match[1].replace("_", ".")) if match else None
 
 
+def channel_features(channel: str) -> tuple[Feature, Feature]:
+    """A channel's count and share. `channel` is its name as `Provenance.channels` has it."""
+    return (
+        Feature(f"contacts_{channel}", "int64", f"Number of events of the channel `{channel}`."),
+        Feature(f"share_{channel}", "float64", f"Share of the events of the channel `{channel}`."),
+    )
+
+
+def channel_of(column_name: str) -> str | None:
+    """The channel that a tie table's column counts, or gives the share of."""
+    match = re.fullmatch(r"(?:contacts|share)_([a-z0-9_]+)", column_name)
+    return match[1] if match else None
+
+
 def tie_columns(
-    weekly_groups: int, burst_gaps: Iterable[Span] = (), overlap_series: bool = False
+    weekly_groups: int,
+    burst_gaps: Iterable[Span] = (),
+    overlap_series: bool = False,
+    channels: Iterable[str] = (),
 ) -> tuple[Column, ...]:
     return (
         *PAIR,
         *SEQUENCE_FEATURES,
         *map(bursts_at, burst_gaps),
+        *(feature for channel in channels for feature in channel_features(channel)),
         *RHYTHM_FEATURES,
         *map(weekly_share, range(1, weekly_groups + 1)),
         *TOPOLOGY,
@@ -212,6 +230,8 @@ def features_in(column_names: Iterable[str]) -> list[Feature]:
             features.append(weekly_share(int(match[1])))
         elif (gap := burst_gap_of(name)) is not None:
             features.append(bursts_at(gap))
+        elif channel := channel_of(name):
+            features += [feature for feature in channel_features(channel) if feature.name == name]
     return features
 
 

@@ -207,6 +207,17 @@ def week_hours(hours: Ints) -> Ints:
 
 
 @kernel
+def channel_counts(offsets: Ints, event_channels: Array, channels: int) -> Ints:
+    """For each channel (rows), the number of each tie's events in it. An event may have none."""
+    counts = np.zeros((channels, len(offsets) - 1), np.int64)
+    for tie in range(len(offsets) - 1):
+        for event in range(offsets[tie], offsets[tie + 1]):
+            if event_channels[event] < channels:
+                counts[event_channels[event], tie] += 1
+    return counts
+
+
+@kernel
 def group_shares(offsets: Ints, event_groups: Ints, groups: int) -> Floats:
     """For each group (rows), the share of each tie's events in it."""
     shares = np.zeros((groups, len(offsets) - 1))

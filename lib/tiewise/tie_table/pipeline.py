@@ -17,6 +17,7 @@ from tiewise.results.columns import schema_of
 from tiewise.settings import MICROS
 from tiewise.tie_table.adjacency import build_adjacency
 from tiewise.tie_table.assembly import Assembly
+from tiewise.tie_table.channels import channel_suffixes
 from tiewise.tie_table.columns import tie_columns
 from tiewise.tie_table.draw import (
     SAMPLE_SIZE,
@@ -101,6 +102,7 @@ def tie_table(
         directed=events.directed,
         burst_gap=settings.burst_gap,
         weekly_groups=(grouping + 1).tolist(),
+        channels=channel_suffixes(events.channels),
     )
     schema = _schema(events.ids.type, settings, provenance)
     assembly = Assembly(
@@ -111,6 +113,7 @@ def tie_table(
         events.directed,
         settings.burst_gap,
         settings.burst_gaps,
+        provenance.channels,
         grouping,
         reserved,
     )
@@ -142,6 +145,7 @@ def tie_table(
 
 def _schema(id_type: pa.DataType, settings: TieSettings, provenance: Provenance) -> pa.Schema:
     groups = max(provenance.weekly_groups)
-    schema = schema_of(tie_columns(groups, settings.burst_gaps, settings.overlap_series), id_type)
+    columns = tie_columns(groups, settings.burst_gaps, settings.overlap_series, provenance.channels)
+    schema = schema_of(columns, id_type)
     node_a = schema.field(0).with_metadata({METADATA_KEY: provenance.model_dump_json()})
     return schema.set(0, node_a)

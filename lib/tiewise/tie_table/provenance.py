@@ -1,13 +1,11 @@
 """What a tie table's features depend on, so that tables and models can be compared."""
 
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
 from pydantic import BaseModel
+lazy from pyspark.sql import DataFrame
 
-if TYPE_CHECKING:
-    from pyspark.sql import DataFrame
-
-    from tiewise.results.folder import ResultsFolder
+lazy from tiewise.results.folder import ResultsFolder
 
 METADATA_KEY = "tiewise"
 
@@ -26,6 +24,8 @@ class Provenance(BaseModel):
     """In seconds."""
     weekly_groups: tuple[int, ...]
     """The group, from 1, of each of the week's 168 hours, Monday 00:00 first."""
+    channels: tuple[str, ...] = ()
+    """The channels that have columns, as those are named: `sms` for `contacts_sms`."""
 
     @classmethod
     def of(cls, ties: DataFrame) -> Self | None:
