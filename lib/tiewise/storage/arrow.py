@@ -59,7 +59,7 @@ class ArrowStorage(Storage):
             self._translate_errors(),
             self._fs.open_output_stream(self._new(first), None) as stream,
         ):
-            file.write(content)
+            stream.write(content)
         if first != name:
             self.move(first, name)
 
