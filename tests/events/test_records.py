@@ -288,7 +288,7 @@ def test_histories_are_sorted_in_a_total_order(ties):
     records = Records(a, a + ties, time, duration.astype(float), forward, None, None, None)
     found, counts = consolidate(records, Merging())
     expected = sorted(zip(a, time, duration, forward, strict=True))
-    rows = zip(np.repeat(found.a, np.diff(found.offsets)), *found[3:], strict=True)
+    rows = zip(np.repeat(found.a, np.diff(found.offsets)), *found[3:6], strict=True)
     assert sorted(rows, key=lambda row: row[0]) == expected
     assert counts == Counter(duplicates=size - len(set(expected)))
 
