@@ -4,11 +4,12 @@ import os
 from weakref import WeakKeyDictionary
 
 from tiewise.commands.runtime import CommandOptions, Runtime
-from tiewise.input.settings import InputSettings
+from tiewise.input.settings import InputSettings, ReadSettings
 from tiewise.settings import Settings
 lazy from tiewise.events.dataset import Events
 lazy from tiewise.events.local_source import LocalSource
 lazy from tiewise.events.reading import Input, open_input
+lazy from tiewise.results.manifest import combine_fingerprints
 lazy from tiewise.results.staging import Staging
 
 READING_TABLES = ("activity", "rejected")
@@ -24,6 +25,12 @@ def input_of(options: Settings, runtime: Runtime) -> Input:
         local = _runs_here(options.part(CommandOptions), runtime)
         _inputs[runtime] = open_input(options.part(InputSettings), lambda: runtime.engine, local)
     return _inputs[runtime]
+
+
+def events_fingerprint(options: Settings, runtime: Runtime) -> str:
+    """Tell whether two jobs read the same events. Checks that only fail a run do not count."""
+    chosen = options.part(ReadSettings).model_dump_json(exclude={"max_gap", "max_rejected"})
+    return combine_fingerprints([input_of(options, runtime).fingerprint, chosen])
 
 
 def events_of(options: Settings, runtime: Runtime) -> Events:

@@ -89,6 +89,16 @@ class Events:
         return self.outcome.end
 
     @property
+    def end_is_set(self) -> bool:
+        """Whether `end` is the user's --end, and not the last event."""
+        return self.outcome.plan.window.end is not None
+
+    @property
+    def first_event(self) -> int:
+        """The time of the first event, which may be later than `start`."""
+        return self.outcome.timeline.first
+
+    @property
     def last_snapshot(self) -> int:
         """The time of the last row: a contact is one event, but its snapshots go on."""
         return self.outcome.timeline.last_snapshot
