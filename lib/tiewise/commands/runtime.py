@@ -15,7 +15,8 @@ from tiewise.settings import Settings
 lazy from tiewise.engine.core import Engine
 lazy from tiewise.engine.session import spark_session
 lazy from tiewise.engine.sharing import require_shared
-lazy from tiewise.results.folder import WORK, ResultsFolder
+lazy from tiewise.results.folder import ResultsFolder
+lazy from tiewise.results.swap import WORK
 lazy from tiewise.storage.hadoop import default_file_system
 
 # With none of these set, nothing but --conf can have changed Hadoop's default file system.
