@@ -9,7 +9,7 @@ from pyspark import StorageLevel
 
 import tiewise
 from tests.graph import plain
-from tiewise.graph import percolation, removal
+from tiewise.graph import components, percolation, removal
 
 pytestmark = pytest.mark.cluster
 
@@ -31,18 +31,20 @@ def test_collegemsg_agrees_with_networkx_and_graphframes(cli, spark, shared_data
     ties = spark.read.parquet(str(tmp_path / "ties"))
     assert ties.count() == 13_838
     pd.testing.assert_frame_equal(
-        pd.read_parquet(tmp_path / "percolation"), plain.percolation(ties)
+        plain.observed(pd.read_parquet(tmp_path / "percolation")), plain.percolation(ties)
     )
     assert_triangles_match(ties)
 
 
 def test_a_graph_too_large_for_one_search(spark, reference, monkeypatch):
     monkeypatch.setattr(removal, "TIES_PER_BUCKET", 1000)
-    monkeypatch.setattr(percolation, "LINKS_PER_CORE", 1500)
+    monkeypatch.setattr(components, "LINKS_PER_CORE", 2000)
+    monkeypatch.setattr(percolation, "MOST_TIES_IN_ONE_TASK", 0)
+    monkeypatch.setattr(percolation, "_MOST_PERMUTATIONS", 1)
     ties = spark.read.parquet(str(reference / "ties"))
     settings = spark.sql("SET").collect()
     found = tiewise.bridges(ties, by="iet_mean", removal_steps=3, seed=5)
-    pd.testing.assert_frame_equal(found, plain.percolation(ties, "iet_mean", 3, 5))
+    pd.testing.assert_frame_equal(plain.observed(found), plain.percolation(ties, "iet_mean", 3, 5))
     assert spark.sql("SET").collect() == settings
 
 
@@ -61,4 +63,4 @@ def test_bridges_by_strength(cli, spark, reference, tmp_path):
     outcome = cli("bridges", copy, "--by", "strength", "--removal-steps", 2, "--overwrite")
     assert "no independent test" in outcome.out
     expected = plain.percolation(spark.read.parquet(str(copy / "strength")), "strength", 2)
-    pd.testing.assert_frame_equal(pd.read_parquet(copy / "percolation"), expected)
+    pd.testing.assert_frame_equal(plain.observed(pd.read_parquet(copy / "percolation")), expected)

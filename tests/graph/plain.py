@@ -35,3 +35,7 @@ def percolation(ties, by="contacts", steps=20, seed=0):
                 }
             )
     return pd.DataFrame(rows)
+
+
+def observed(table):
+    return table.drop(columns="largest_share_by_chance")

@@ -39,15 +39,18 @@ def test_a_narrow_lead_may_be_luck(results, gain):
 
 
 @pytest.mark.parametrize(
-    ("overlap", "answer"),
+    ("overlap", "beyond_chance"),
     [
-        (lambda ties: 1 - ties["overlap"], "No. Busy ties have less"),
-        (lambda ties: ties["overlap"].sample(frac=1, random_state=0).to_numpy(), "No clear sign"),
+        (lambda ties: ties["overlap"], True),
+        (lambda ties: 1 - ties["overlap"], False),
+        (lambda ties: ties["overlap"].sample(frac=1, random_state=0).to_numpy(), False),
     ],
 )
-def test_embeddedness_follows_the_data(results, overlap, answer):
+def test_embeddedness_follows_the_data(results, overlap, beyond_chance):
     results.ties = Sample(results.ties.rows.assign(overlap=overlap), results.ties.total)
-    assert finding(results, "embedded").answer.startswith(answer)
+    found = finding(results, "embedded")
+    assert found.beyond_chance is beyond_chance
+    assert found.answer.startswith("Yes." if beyond_chance else "Not beyond chance.")
 
 
 def test_a_network_without_triangles_has_no_overlap_figure(results):
@@ -71,7 +74,7 @@ def test_a_saved_model_claims_no_accuracy(results):
 def test_bridges_by_strength_are_no_independent_test(results):
     results.jobs["bridges"].facts |= {"by": "strength", "weak_ties_bridge": False}
     found = finding(results, "weak ties")
-    assert found.answer.startswith("Not here.")
+    assert found.answer.startswith("Not beyond chance.")
     assert "no independent test" in found.caution
 
 

@@ -4,7 +4,6 @@ from typing import ClassVar
 
 from tiewise.commands.runtime import CommandOptions, DirOptions, Runtime
 from tiewise.graph.settings import BridgeSettings
-lazy from tiewise.graph import jar
 lazy from tiewise.graph.columns import PERCOLATION
 lazy from tiewise.graph.percolation import percolate
 lazy from tiewise.graph.summary import describe
@@ -17,16 +16,13 @@ class Options(BridgeSettings, DirOptions, CommandOptions):
 
 
 def run(options: Options, runtime: Runtime) -> None:
-
     runtime.reading(options.dir).require("ties")
     folder = runtime.writing(options.dir)
     job, table = ("score", "strength") if options.by == "strength" else ("ties", "ties")
 
     def build(staging: Staging) -> Summary:
-
-        jar.require(runtime.engine.spark)
         percolation = percolate(runtime.engine, folder.frame(job, table), options)
-        staging.write(PERCOLATION.name, PERCOLATION.of(percolation))
+        staging.write(PERCOLATION.name, PERCOLATION.of(percolation.table))
         return describe(percolation, options.by)
 
     folder.produce(

@@ -3,7 +3,6 @@
 from dataclasses import asdict
 from typing import ClassVar
 
-from tiewise import __version__
 from tiewise.commands.runtime import CommandOptions, DirOptions, Runtime
 from tiewise.results.manifest import Summary
 lazy from tiewise.report.outline import Outline
@@ -39,7 +38,6 @@ def run(options: Options, runtime: Runtime) -> None:
         "report",
         build,
         outputs=["report.html", "figures"],
-        fingerprint=__version__,
         sources=list(results.jobs),
         overwrite=True,  # it is wholly derived, so nothing is lost
     )

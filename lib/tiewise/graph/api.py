@@ -4,11 +4,11 @@ from typing import Any
 
 import pandas as pd
 from pyspark.sql import DataFrame
+from pyspark.sql import functions as sql
 lazy from graphframes import GraphFrame
 
 from tiewise.engine.core import Engine
 from tiewise.graph import jar
-from tiewise.graph.frames import people_of
 from tiewise.graph.percolation import percolate
 from tiewise.graph.settings import BridgeSettings
 from tiewise.prediction.sampling import require_columns
@@ -21,13 +21,16 @@ def to_graphframe(ties: DataFrame, both_directions: bool = False) -> GraphFrame:
     For those, `both_directions` adds each edge's reverse.
     """
     require_columns(ties, "node_a", "node_b")
-    jar.require(ties.sparkSession)
+    jar.require(ties.sparkSession, "to_graphframe")
 
     edges = ties.withColumnsRenamed({"node_a": "src", "node_b": "dst"})
     if both_directions:
-        reverse = {"node_a": "dst", "node_b": "src", "degree_a": "degree_b", "degree_b": "degree_a"}
+        reverse = {"node_a": "dst", "node_b": "src"}
+        for name in ("degree", "events"):
+            reverse |= {f"{name}_a": f"{name}_b", f"{name}_b": f"{name}_a"}
         edges = edges.unionByName(ties.toDF(*(reverse.get(name, name) for name in ties.columns)))
-    return GraphFrame(people_of(ties), edges)
+    people = ties.select(sql.explode(sql.array("node_a", "node_b")).alias("id")).distinct()
+    return GraphFrame(people, edges)
 
 
 def bridges(ties: DataFrame, **settings: Any) -> pd.DataFrame:
@@ -36,5 +39,4 @@ def bridges(ties: DataFrame, **settings: Any) -> pd.DataFrame:
     The keywords are the options of `tiewise bridges`: `by`, `removal_steps` and `seed`.
     """
     chosen = BridgeSettings.parse(settings)
-    jar.require(ties.sparkSession)
-    return percolate(Engine(ties.sparkSession), ties, chosen)
+    return percolate(Engine(ties.sparkSession), ties, chosen).table

@@ -20,5 +20,12 @@ PERCOLATION = Table(
             "Sum of the other components' squared sizes, over the number of people. "
             "It peaks where the network falls apart.",
         ),
+        Column(
+            "largest_share_by_chance",
+            "float64",
+            "Mean `largest_share` when weights are permuted among ties whose people have like "
+            "degrees and activity.",
+            "the order is not `weakest_first`",
+        ),
     ),
 )

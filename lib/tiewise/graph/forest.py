@@ -1,30 +1,42 @@
 """Thin a set of ties to a forest that has the same components at every step of removal."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from tiewise.kernels.arrays import Ints
 from tiewise.kernels.jit import kernel
 
 
-def spanning_forest(a: Ints, b: Ints, last_steps: Ints) -> tuple[Ints, Ints, Ints]:
-    """Tie i is present up to step `last_steps[i]`, and so is each link that is returned.
+class Forest(NamedTuple):
+    """Links between the roots of two components, in the order in which they were merged.
 
-    A link joins the roots of two components, not the tie's own ends. That keeps the trees
-    shallow, so that a distributed search for components ends in few rounds.
+    Joining roots, and not the tie's own ends, keeps the trees shallow, so that a distributed
+    search for components ends in few rounds.
     """
-    people, ends = np.unique(np.concatenate([a, b]), return_inverse=True)
+
+    child: Ints
+    root: Ints
+    last_step: Ints
+    child_size: Ints
+    root_size: Ints
+    """The people in the two components before they were merged."""
+
+
+def spanning_forest(ends: Ints, last_steps: Ints, people: int) -> Forest:
+    """Tie i joins the people `ends[:, i]`, numbered from 0, up to step `last_steps[i]`."""
     longest_lived_first = np.argsort(-last_steps.astype(np.int16), kind="stable")
-    children, roots, ties = _unite(ends[: len(a)], ends[len(a) :], longest_lived_first, len(people))
-    return people[children], people[roots], last_steps[ties]
+    child, root, tie, child_size, root_size = _unite(ends, longest_lived_first, people).T
+    return Forest(child, root, last_steps[tie], child_size, root_size)
 
 
 @kernel
-def _unite(a: Ints, b: Ints, order: Ints, people: int) -> tuple[Ints, Ints, Ints]:
+def _unite(ends: Ints, order: Ints, people: int) -> Ints:
     parent = np.arange(people)
     size = np.ones(people, np.int64)
-    joined_by = np.full(people, -1)
+    merges, count = np.empty((people, 5), np.int64), 0
     for tie in order:
-        small, large = a[tie], b[tie]
+        small, large = ends[0, tie], ends[1, tie]
         while parent[small] != small:
             small = parent[small]
         while parent[large] != large:
@@ -32,8 +44,8 @@ def _unite(a: Ints, b: Ints, order: Ints, people: int) -> tuple[Ints, Ints, Ints
         if small != large:
             if size[small] > size[large]:
                 small, large = large, small
+            merges[count] = small, large, tie, size[small], size[large]
+            count += 1
             parent[small] = large
             size[large] += size[small]
-            joined_by[small] = tie
-    children = np.flatnonzero(joined_by >= 0)
-    return children, parent[children], joined_by[children]
+    return merges[:count]

@@ -1,11 +1,6 @@
 """The DataFrames that GraphFrames is given."""
 
 from pyspark.sql import DataFrame, SparkSession
-from pyspark.sql import functions as sql
-
-
-def people_of(ties: DataFrame) -> DataFrame:
-    return ties.select(sql.explode(sql.array("node_a", "node_b")).alias("id")).distinct()
 
 
 def has_checkpoint_folder(spark: SparkSession) -> bool:

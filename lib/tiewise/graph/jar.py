@@ -24,13 +24,13 @@ def is_present(spark: SparkSession) -> bool:
         return False
 
 
-def require(spark: SparkSession) -> None:
+def require(spark: SparkSession, needed_by: str) -> None:
     if is_present(spark):
         return
     jar = f"io.graphframes:graphframes-spark4_2.13:{_RELEASE}"
     raise InputError(
-        f"This needs GraphFrames. `pip install graphframes-py=={_RELEASE}` and start Spark with "
-        "its jar:\n"
+        f"{needed_by} needs GraphFrames. `pip install graphframes-py=={_RELEASE}` and start "
+        "Spark with its jar:\n"
         f"  tiewise ... --conf spark.jars.packages={jar}\n"
         f"  spark-submit --packages {jar} ...\n"
         "A Spark Connect server needs GraphFrames' Connect plugin instead."

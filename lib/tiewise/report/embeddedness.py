@@ -1,5 +1,6 @@
 """How overlap changes with the number of contacts, with noise that allows for shared people."""
 
+from itertools import combinations_with_replacement
 from typing import NamedTuple
 
 import numpy as np
@@ -8,6 +9,8 @@ from numpy.typing import NDArray
 
 FEWEST_TIES = 20
 """In a band of contacts, or on either side of a comparison."""
+_FEWEST_TESTED = 100
+"""Ties that could have a common neighbour. The baseline has 35 terms to fit to them."""
 
 
 class Contrast(NamedTuple):
@@ -17,19 +20,59 @@ class Contrast(NamedTuple):
     busy_from: int
     quiet: float
     busy: float
-    noise: float
-    """Two standard errors of the difference."""
+    quiet_by_chance: float
+    busy_by_chance: float
+    """The same means of the overlap that the two people's degrees and activity predict."""
+    z: float
+    """How far contacts and overlap go together beyond that, over all ties, in standard errors."""
+
+    @property
+    def beyond_chance(self) -> bool:
+        gap_by_chance = self.busy_by_chance - self.quiet_by_chance
+        return bool(self.z > 2 and self.busy - self.quiet > max(gap_by_chance, 0))
 
 
 def contrast(ties: pd.DataFrame) -> Contrast | None:
+    """Busy people have busy ties and many neighbours, so a plain contrast says yes to noise.
+
+    The test is the generalised covariance measure (Shah and Peters 2020): the covariance of what
+    a baseline leaves of overlap with what it leaves of the rank of contacts. An error in the
+    baseline biases it only by the product of the two errors.
+    """
     contacts, overlap = ties["contacts"].to_numpy(), ties["overlap"].to_numpy()
     low, high = map(int, np.quantile(contacts, [0.25, 0.75], method="lower"))
     high = max(high, low + 1)
     quiet, busy = contacts <= low, contacts >= high
-    if min(quiet.sum(), busy.sum()) < FEWEST_TIES:
+    can_overlap = (ties[["degree_a", "degree_b"]].min(axis=1) > 1).to_numpy()
+    if min(quiet.sum(), busy.sum()) < FEWEST_TIES or can_overlap.sum() < _FEWEST_TESTED:
         return None
-    noise = _noise(ties, _influence(overlap, busy) - _influence(overlap, quiet))
-    return Contrast(low, high, overlap[quiet].mean(), overlap[busy].mean(), noise)
+    tested = ties[can_overlap]
+    terms = _baseline_terms(tested)
+    observed = np.column_stack([tested["overlap"], tested["contacts"].rank(pct=True)])
+    fitted = terms @ np.linalg.lstsq(terms, observed, rcond=1e-8)[0]
+    # Rounding turns what an exact fit leaves into a true 0.
+    products = (observed - fitted).round(10).prod(axis=1)
+    error = _noise(tested, products - products.mean()) / 2
+    z = products.sum() / error * np.sqrt(1 - terms.shape[1] / len(terms)) if error else 0.0
+    expected = np.zeros(len(ties))
+    expected[can_overlap] = fitted[:, 0]
+    means = (float(values[side].mean()) for values in (overlap, expected) for side in (quiet, busy))
+    return Contrast._make([low, high, *means, float(z)])
+
+
+def _baseline_terms(ties: pd.DataFrame) -> NDArray[np.float64]:
+    """A cubic in the logarithms of each person's other ties and their events on each of those.
+
+    The tie's own events are left out, or the baseline would know the answer.
+    """
+    others = ties[["degree_a", "degree_b"]].to_numpy(float) - 1
+    events = ties[["events_a", "events_b"]].to_numpy(float) - ties[["contacts"]].to_numpy()
+    smaller_first = np.lexsort((events, others))
+    traits = np.log([np.take_along_axis(x, smaller_first, 1) for x in (others, events / others)])
+    traits = np.hstack(list(traits))
+    traits = (traits - traits.mean(axis=0)) / np.maximum(traits.std(axis=0), 1e-6)
+    powers = (p for n in range(4) for p in combinations_with_replacement(range(4), n))
+    return np.column_stack([traits[:, list(power)].prod(axis=1) for power in powers])
 
 
 def by_contacts(ties: pd.DataFrame, values: NDArray[np.float64]) -> pd.DataFrame:

@@ -8,7 +8,15 @@ from tiewise.report.content import Finding, Part, Plot, Section
 from tiewise.report.methods.paragraphs import Reference, paragraphs, references
 from tiewise.report.observation import Observation
 from tiewise.report.results import Results
-from tiewise.report.sections import data, persistence, prediction, robustness, strength, ties
+from tiewise.report.sections import (
+    bridges,
+    data,
+    persistence,
+    prediction,
+    robustness,
+    strength,
+    ties,
+)
 from tiewise.report.words import span
 
 _ADDS = {
@@ -120,4 +128,4 @@ def _tie_strength(results: Results) -> Iterator[Part]:
     if "score" in results.jobs:
         yield from strength.parts(results)
     if "bridges" in results.jobs:
-        yield from ties.bridges(results)
+        yield from bridges.parts(results)

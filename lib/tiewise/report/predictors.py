@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from tiewise.prediction.columns import LABEL, WEEKLY_PROFILE
 from tiewise.report.words import printable
-from tiewise.tie_table.columns import burst_gap_of, features_in
+from tiewise.tie_table.columns import burst_gap_of, channel_of, features_in
 
 # A column that is not listed goes by its own name.
 _PLAIN = {
@@ -15,6 +15,7 @@ _PLAIN = {
     "active_days": "days with contact",
     "active_hours": "hours with contact",
     "iet_mean": "mean gap",
+    "iet_mean_censored": "censored mean gap",
     "iet_std": "spread of gaps",
     "relay_time": "relay time",
     "age": "time to first contact",
@@ -50,6 +51,9 @@ class Names:
             group = f"weekly group {int(predictor.removeprefix('week_'))}"
             hours = f"share on {self.weekly_labels.get(predictor, '')}"
             return hours if predictor in self.weekly_labels and len(hours) <= _LONGEST else group
+        if (channel := channel_of(predictor)) is not None:
+            is_share = predictor.startswith("share_")
+            return printable(f"share of {channel}" if is_share else f"{channel} contacts", _LONGEST)
         return _PLAIN.get(predictor) or printable(predictor, _LONGEST)
 
     def meaning(self, predictor: str) -> str:

@@ -8,7 +8,7 @@ import pandas as pd
 from tiewise.errors import InputError
 from tiewise.npc.columns import DISPERSION, EGOS
 from tiewise.report.predictors import Names
-from tiewise.report.sampling import Sample, sample_table
+from tiewise.report.sampling import Sample, sample_table, stored_columns
 from tiewise.results.folder import ResultsFolder
 from tiewise.results.manifest import Manifest
 from tiewise.results.staging import output_path
@@ -21,9 +21,7 @@ SAMPLE_ROWS = 200_000
 class Results:
     def __init__(self, folder: ResultsFolder) -> None:
         self._folder = folder
-        self.jobs: dict[str, Manifest] = {
-            job: manifest for job in SOURCES if (manifest := folder.current(job))
-        }
+        self.jobs: dict[str, Manifest] = folder.of_the_same_events(SOURCES)
         if not self.jobs:
             raise InputError(
                 f"{folder.location} holds no current results to report. Run `tiewise run`, "
@@ -44,15 +42,23 @@ class Results:
     @cached_property
     def ties(self) -> Sample:
         """`a` and `b` number the people of the sample, in place of their ids."""
+        manifest = self.jobs["ties"]
+        stored = stored_columns(self._folder, "ties", "ties")
         columns = ["node_a", "node_b", "contacts", *(column.name for column in TOPOLOGY)]
+        columns += ["events_a", "events_b"] * ("events_a" in stored)
         rows, total = sample_table(self._folder, "ties", "ties", columns, SAMPLE_ROWS)
         people, _ = pd.factorize(pd.concat([rows.pop("node_a"), rows.pop("node_b")]))
         rows["a"], rows["b"] = np.split(people, 2)
+        if "events_a" not in stored and len(rows) == manifest.facts["all_ties"]:
+            # The first release stored no activity, but a table with every tie implies it.
+            events = np.bincount(people, np.tile(rows["contacts"], 2))
+            rows["events_a"], rows["events_b"] = np.split(events[people], 2)
         return Sample(rows, total)
 
     @cached_property
     def egos(self) -> Sample:
-        return self._anonymous(EGOS.name, [column.name for column in EGOS.columns])
+        stored = stored_columns(self._folder, "persistence", EGOS.name)
+        return self._anonymous(EGOS.name, [c.name for c in EGOS.columns if c.name in stored])
 
     @cached_property
     def dispersion(self) -> Sample:

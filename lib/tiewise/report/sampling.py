@@ -34,8 +34,19 @@ def sample_table(
         total = frame.count()
         drawn = frame.sample(fraction=limit / total, seed=0) if total > limit else frame
         return Sample(drawn.toPandas(), total)
-    files = [file for file in folder.storage.files(name) if file.endswith(".parquet")]
-    return sample_files([folder.storage.locate(file) for file in files], columns, limit)
+    return sample_files(_files(folder, name), columns, limit)
+
+
+def stored_columns(folder: ResultsFolder, job: str, name: str) -> list[str]:
+    """A table of an earlier release lacks some of the columns that are declared today."""
+    if not folder.is_local:
+        return folder.frame(job, name).columns
+    return list(pq.read_schema(_files(folder, name)[0]).names)
+
+
+def _files(folder: ResultsFolder, name: str) -> list[str]:
+    files = folder.storage.files(name)
+    return [folder.storage.locate(file) for file in files if file.endswith(".parquet")]
 
 
 def sample_files(paths: list[str], columns: list[str], limit: int) -> Sample:

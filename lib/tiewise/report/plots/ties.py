@@ -154,8 +154,12 @@ def percolation(figure: Figure, steps: pd.DataFrame, column: str, y: str, title:
         curve = steps[steps["order"] == order].sort_values("removed_share")
         x, label = curve["removed_share"], order.replace("_", " ")
         axes.plot(x, curve[column], line, color=colour, marker=marker, markersize=3, label=label)
+    if (by_chance := f"{column}_by_chance") in steps:
+        curve = steps.dropna(subset=by_chance).sort_values("removed_share")
+        label = "weakest first, by chance"
+        axes.plot(curve["removed_share"], curve[by_chance], ":", color=INK, label=label)
     axes.set_ylim(bottom=0)
     style.as_percent(axes.xaxis)
     if column == "largest_share":
         style.as_percent(axes.yaxis)
-    style.legend_below(figure, 3)
+    style.legend_below(figure, 2)

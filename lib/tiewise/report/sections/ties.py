@@ -1,6 +1,5 @@
-"""Overlap against intensity, example ties, the weekly groups, and bridges."""
+"""Overlap against intensity, example ties, and the weekly groups."""
 
-from collections.abc import Iterator
 from functools import partial
 
 import numpy as np
@@ -14,42 +13,46 @@ from tiewise.report.words import count, decimal, percent, sentences
 
 
 def embeddedness_finding(results: Results) -> Finding:
-    question = "Are strong ties more embedded?"
+    finding = partial(Finding, "Are strong ties more embedded?", id="embedded")
     facts, sample = results.jobs["ties"].facts, results.ties
     if not facts["embedded_ties"]:
         answer = "This network cannot tell: no tie has a common neighbour."
-        return Finding(question, answer, "Overlap is 0 everywhere.", "network")
+        return finding(answer, "Overlap is 0 everywhere.", "network")
     share = percent(facts["embedded_ties"] / facts["focal_ties"])
     embedded = f"Of all ties, {share} have a common neighbour."
+    if "events_a" not in sample.rows:
+        answer = "These results lack each person's activity. Running `ties` again adds it."
+        return finding(answer, embedded, "network")
     found = contrast(sample.rows)
     if found is None:
         answer = "Too few ties differ in their number of contacts to tell."
-        return Finding(question, answer, embedded, "network")
-    difference = found.busy - found.quiet
-    if difference > found.noise:
-        ratio = found.busy / found.quiet if found.quiet else 0
-        more = (
-            f"{ratio:,.{int(ratio < 10)}f} times the overlap of"
-            if ratio >= 1.1
-            else "more overlap than"
-        )
-        answer = f"Yes. Busy ties have {more} quiet ones."
-    elif -difference > found.noise:
-        answer = "No. Busy ties have less overlap than quiet ones."
-    else:
-        answer = "No clear sign of it. Busy and quiet ties differ by less than the noise."
+        return finding(answer, embedded, "network")
+    observed = found.busy / found.quiet if found.quiet else None
+    chance = found.busy_by_chance / found.quiet_by_chance if found.quiet_by_chance > 0 else None
+    ratios = sentences(
+        observed is not None
+        and chance is not None
+        and f"Busy ties have {observed:,.2f} times the overlap of quiet ones, and their people's "
+        f"degrees and activity alone would give {chance:,.2f}."
+    )
     quiet = count(found.quiet_up_to, "contact") + " or fewer" * (found.quiet_up_to > 1)
-    digits = 1 if found.noise >= 0.001 else 2
-    busy_share, quiet_share, noise = (
-        decimal(100 * value, digits) for value in (found.busy, found.quiet, found.noise)
+    digits = 1 if found.quiet >= 0.01 else 2
+    evidence = sentences(
+        f"Pairs with {found.busy_from:,} contacts or more share {100 * found.busy:.{digits}f}% of "
+        f"their neighbours on average, and pairs with {quiet} share "
+        f"{100 * found.quiet:.{digits}f}%. Beyond degree and activity, contacts go with overlap by "
+        f"{decimal(found.z, 1, signed=True)} standard errors, and a yes needs +2.",
+        embedded,
+        not sample.is_whole and f"The means are from a sample of {len(sample.rows):,} ties.",
     )
-    evidence = (
-        f"Pairs with {found.busy_from:,} contacts or more share {busy_share}% of their neighbours "
-        f"on average, and pairs with {quiet} share {quiet_share}%. The noise in that difference "
-        f"is ±{noise} points. {embedded}"
+    return finding(
+        sentences("Yes." if found.beyond_chance else "Not beyond chance.", ratios),
+        evidence,
+        "overlap",
+        observed=observed,
+        chance=chance,
+        beyond_chance=found.beyond_chance,
     )
-    sampled = f"The means are from a sample of {len(sample.rows):,} ties." * (not sample.is_whole)
-    return Finding(question, answer, sentences(evidence, sampled), "overlap")
 
 
 def overlap(results: Results) -> Part:
@@ -143,43 +146,4 @@ def weekly_groups(results: Results) -> Part:
         caption,
         [Plot("weekly-groups", "The hours of the week by group", draw, 2.9, 5.6)],
         [Listing(header, rows, [len(header) - 2, len(header) - 1], "The groups as a table")],
-    )
-
-
-def bridges(results: Results) -> Iterator[Part]:
-    facts, steps = results.jobs["bridges"].facts, results.table("bridges", "percolation")
-    by, means = results.names(facts["by"]), facts["mean_largest_share"]
-    margin = min(means["strongest_first"], means["random"]) - means["weakest_first"]
-    if not facts["weak_ties_bridge"]:
-        answer = "Not here. Removing the weakest ties first does not break it up fastest."
-    elif margin < 0.01:
-        answer = "Barely. Removing the weakest ties first breaks it up only a little faster."
-    else:
-        answer = "Yes. Removing the weakest ties first breaks it up fastest."
-    evidence = (
-        f"With ties ordered by {by}, the largest connected part holds on average "
-        f"{means['weakest_first']:.1%} of people when the weakest go first, "
-        f"{means['strongest_first']:.1%} when the strongest do, and {means['random']:.1%} in one "
-        "random order."
-    )
-    fitted = facts["by"] == "strength"
-    caution = sentences(fitted and "Strength is fitted to overlap, so this is no independent test.")
-    question = "Do weak ties hold the network together?"
-    yield Finding(question, answer, evidence, "bridges", caution)
-
-    draw = partial(plots.percolation, steps=steps)
-    largest = partial(draw, column="largest_share", y="Share of people", title="Largest component")
-    rest = partial(
-        draw, column="susceptibility", y="Susceptibility (people)", title="The other components"
-    )
-    yield Exhibit(
-        "bridges",
-        "Connectivity as ties are removed",
-        f"Ties are removed in order of {by}. If weak ties are the bridges between groups, the "
-        "largest component shrinks fastest when they go first. Susceptibility, the other "
-        "components' squared sizes for each person, peaks where the network falls apart.",
-        [
-            Plot("percolation", "The largest component as ties are removed", largest, 3.2),
-            Plot("susceptibility", "Susceptibility as ties are removed", rest, 3.2),
-        ],
     )
