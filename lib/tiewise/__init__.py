@@ -5,6 +5,7 @@ import warnings
 from tiewise.errors import InputError, TiewiseError
 
 # Lazy, so that importing tiewise loads neither Spark nor Numba.
+lazy from tiewise.commands.api import save, write_report
 lazy from tiewise.engine.session import spark_session
 lazy from tiewise.events.api import read_events
 lazy from tiewise.graph.api import bridges, to_graphframe
@@ -24,10 +25,12 @@ __all__ = [
     "persistence",
     "predict",
     "read_events",
+    "save",
     "score",
     "spark_session",
     "ties",
     "to_graphframe",
+    "write_report",
 ]
 
 # What tiewise passes through pandas is tested on pandas 3, so this warning would only mislead.
