@@ -49,6 +49,7 @@ def test_spans_print_as_they_are_written(text):
         ("ties no_time.csv --out r", ["time", "caller", "--columns"]),
         ("ties calls.csv --out calls.csv", ["Cannot write results"]),
         ("predict nowhere", ["tiewise ties"]),
+        ("prepare --master yarn", ["does not take --master"]),
     ],
 )
 def test_a_fault_is_a_short_message_and_exit_2(arguments, messages, tmp_path, monkeypatch, cli):
@@ -67,7 +68,7 @@ def test_no_java_is_a_short_message_and_exit_2(tmp_path):
     bare = {key: value for key, value in os.environ.items() if key != "JAVA_HOME"} | {"PATH": ""}
     done = subprocess.run(command, cwd=tmp_path, env=bare, capture_output=True, text=True)
     assert done.returncode == 2
-    assert "Java 17" in done.stderr and "Traceback" not in done.stderr
+    assert "Java 25" in done.stderr and "Traceback" not in done.stderr
 
 
 @pytest.mark.parametrize("command", COMMANDS)
@@ -75,6 +76,22 @@ def test_each_command_has_help(command, capsys):
     with pytest.raises(SystemExit) as stopped:
         execute([command, "--help"])
     assert stopped.value.code == 0 and "--config" in capsys.readouterr().out
+
+
+def test_a_closed_pipe_only_ends_the_output(tmp_path):
+    program = (
+        "import pathlib, tiewise.progress as p; progress = p.Progress(quiet=False)\n"
+        "for _ in range(2):\n"
+        "    with progress.stage('Working'): progress.say(['a line'])\n"
+        "pathlib.Path('finished').touch()"
+    )
+    reader, writer = os.pipe()
+    os.close(reader)
+    with os.fdopen(writer, "w") as closed:
+        for arguments in ["-c", program], ["-m", "tiewise", "--help"]:
+            command = [sys.executable, *arguments]
+            subprocess.run(command, cwd=tmp_path, stdout=closed, stderr=closed, check=True)
+    assert (tmp_path / "finished").exists()
 
 
 def test_importing_and_help_load_nothing_heavy():

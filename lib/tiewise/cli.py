@@ -1,17 +1,22 @@
 """The `tiewise` command."""
 
+import signal
 import sys
 from collections.abc import Sequence
 from importlib import import_module
 from types import ModuleType
 from typing import NoReturn
+lazy import traceback
 
 from tiewise import __version__
+from tiewise.engine import signals
 from tiewise.errors import InputError, TiewiseError
+from tiewise.progress import show
 lazy from tiewise.commands import catalog
 lazy from tiewise.commands.arguments import parse_options
 lazy from tiewise.commands.runtime import Runtime
 lazy from tiewise.engine.core import Engine
+lazy from tiewise.engine.failures import translate_spark_errors
 lazy from tiewise.settings import suggest
 
 COMMANDS = {
@@ -32,32 +37,42 @@ COMMANDS = {
 
 def main(command: str | None = None) -> NoReturn:
     """Run the process's arguments. A spark-submit job names its `command`."""
-    sys.exit(execute([command, *sys.argv[1:]] if command else sys.argv[1:]))
+    signals.handle()
+    try:
+        sys.exit(execute([command, *sys.argv[1:]] if command else sys.argv[1:]))
+    finally:
+        if signals.received():
+            signals.end_children()
 
 
 def execute(arguments: Sequence[str], engine: Engine | None = None) -> int:
     """Run one command line and return its exit code."""
     try:
         _dispatch(arguments, engine)
-    except TiewiseError as error:
-        print(f"tiewise: {error}", file=sys.stderr)
+    except (Exception, KeyboardInterrupt) as error:
+        # A signal also reaches the JVM, or is wrapped by a library, so it fails in many ways.
+        if signals.received() or isinstance(error, KeyboardInterrupt):
+            show("tiewise: interrupted. Run the command again to go on.", sys.stderr)
+            return 128 + (signals.received() or signal.SIGINT)
+        if not isinstance(error, TiewiseError):
+            raise
+        if error.__cause__ and "--verbose" in arguments:
+            traceback.print_exception(error.__cause__)
+        show(f"tiewise: {error}", sys.stderr)
         return 2 if isinstance(error, InputError) else 1
-    except KeyboardInterrupt:
-        print("tiewise: interrupted. Earlier results are untouched.", file=sys.stderr)
-        return 130
     return 0
 
 
 def _dispatch(arguments: Sequence[str], engine: Engine | None) -> None:
     name, *rest = arguments or ["--help"]
     if name in ("-h", "--help", "--version"):
-        print(f"tiewise {__version__}" if name == "--version" else _overview())
+        show(f"tiewise {__version__}" if name == "--version" else _overview(), sys.stdout)
         return
     if name not in COMMANDS:
         raise InputError(f"Unknown command {name}.{suggest(name, COMMANDS)} See `tiewise --help`.")
     command = _module(name)
     options = parse_options(f"tiewise {name}", COMMANDS[name], command.Options, rest, _all_keys)
-    with Runtime(options, engine, catalog.is_needed(options)) as runtime:
+    with translate_spark_errors(), Runtime(options, engine, catalog.is_needed(options)) as runtime:
         command.run(options, runtime)
 
 

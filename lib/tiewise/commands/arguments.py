@@ -2,15 +2,17 @@
 
 import argparse
 import inspect
-import tomllib
+import sys
 from collections.abc import Callable, Collection, Sequence
 from pathlib import Path
 from typing import Any, Literal, NoReturn, get_args, get_origin
+lazy import tomllib
 
 from pydantic.fields import FieldInfo
 
-from tiewise.commands.runtime import CommandOptions
+from tiewise.commands.runtime import BaseOptions
 from tiewise.errors import InputError
+from tiewise.progress import show
 from tiewise.settings import flag, suggest
 
 
@@ -18,14 +20,17 @@ class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
         raise InputError(f"{message}. See `{self.prog} --help`.")
 
+    def print_help(self, file: object = None) -> None:
+        show(self.format_help().rstrip("\n"), sys.stdout)
+
 
 def parse_options(
     program: str,
     description: str,
-    kind: type[CommandOptions],
+    kind: type[BaseOptions],
     arguments: Sequence[str],
     all_keys: Callable[[], Collection[str]],
-) -> CommandOptions:
+) -> BaseOptions:
     """The command line wins over `--config`, whose keys for other commands are passed over."""
     parser = _parser(program, description, kind)
     namespace, unknown = parser.parse_known_intermixed_args(arguments)
@@ -54,7 +59,7 @@ def _read_config(file: str) -> dict[str, Any]:
     return {key.replace("-", "_"): value for key, value in content.items()}
 
 
-def _parser(program: str, description: str, kind: type[CommandOptions]) -> _Parser:
+def _parser(program: str, description: str, kind: type[BaseOptions]) -> _Parser:
     parser = _Parser(prog=program, description=description, allow_abbrev=False)
     for name in kind.positionals:
         field = kind.model_fields[name]
@@ -72,7 +77,7 @@ def _parser(program: str, description: str, kind: type[CommandOptions]) -> _Pars
     return parser
 
 
-def sections(kind: type[CommandOptions]) -> dict[str, dict[str, FieldInfo]]:
+def sections(kind: type[BaseOptions]) -> dict[str, dict[str, FieldInfo]]:
     """The options with flags, under the docstring of the class that declares each."""
     found: dict[str, dict[str, FieldInfo]] = {}
     unlisted = {name: f for name, f in kind.model_fields.items() if name not in kind.positionals}

@@ -10,7 +10,7 @@ lazy from pyspark.errors import AnalysisException
 lazy from pyspark.sql import DataFrame, SparkSession
 lazy from pyspark.sql import functions as sql
 
-from tiewise.commands.runtime import CommandOptions
+from tiewise.commands.runtime import BaseOptions
 from tiewise.errors import InputError
 lazy from tiewise.engine.failures import translate_spark_errors
 lazy from tiewise.input.files import may_name_table
@@ -25,7 +25,7 @@ _NAME = re.compile(r"(\w+|`[^`{}]+`)(\.(\w+|`[^`{}]+`))*", re.ASCII)
 _SIDE_TABLES = {"subscribers", "exclude", "periods", "attributes", "features", "labels"}
 
 
-def is_needed(options: CommandOptions) -> bool:
+def is_needed(options: BaseOptions) -> bool:
     """Whether a command's options may name a catalog table. Spark must know before it starts."""
     given = {name: value for name, value in options if value and name not in options.positionals}
     if "periods" in given and period_rule(given["periods"]):

@@ -6,11 +6,11 @@ import sys
 import tempfile
 from pathlib import Path
 
-from tiewise.commands.runtime import CommandOptions, Runtime
+from tiewise.commands.runtime import BaseOptions, Runtime
 from tiewise.engine import class_archive
 from tiewise.errors import InputError, TiewiseError
 
-Options = CommandOptions
+Options = BaseOptions
 
 
 def run(options: Options, runtime: Runtime) -> None:

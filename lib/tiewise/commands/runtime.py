@@ -2,14 +2,16 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from functools import cached_property
 from pathlib import Path
+from types import TracebackType
 from typing import ClassVar
 
 from pydantic import field_validator
 lazy from pyspark.sql import SparkSession
 
+from tiewise.engine import signals
 from tiewise.progress import Progress
 from tiewise.settings import Settings
 lazy from tiewise.engine.core import Engine
@@ -38,11 +40,18 @@ def _flattened(table: dict[str, object], prefix: str = "") -> Iterator[tuple[str
             yield prefix + key, str(value).lower() if isinstance(value, bool) else str(value)
 
 
-class CommandOptions(Settings):
+class BaseOptions(Settings):
     """Running"""
 
     positionals: ClassVar[tuple[str, ...]] = ()
     """The fields that are given without a flag, in order."""
+
+    quiet: bool = False
+    """Print nothing but errors and warnings."""
+
+
+class CommandOptions(BaseOptions):
+    """Running"""
 
     master: str | None = None
     """The Spark master. By default, local Spark on all cores."""
@@ -52,8 +61,6 @@ class CommandOptions(Settings):
     """A Spark setting as KEY=VALUE. May be repeated."""
     work_dir: str | None = None
     """A local folder for intermediate files. By default they go inside the results folder."""
-    quiet: bool = False
-    """Print nothing but errors."""
     verbose: bool = False
     """Show Spark's log."""
 
@@ -71,7 +78,7 @@ class Overwriting(Settings):
     """Results"""
 
     overwrite: bool = False
-    """Replace results that were made from other input or settings."""
+    """Replace results that were made from other input or settings, or by another version."""
 
 
 class OutOptions(Overwriting):
@@ -95,16 +102,43 @@ class Runtime(ExitStack):
     """
 
     def __init__(
-        self, options: CommandOptions, engine: Engine | None = None, metastore: bool = False
+        self, options: BaseOptions, engine: Engine | None = None, metastore: bool = False
     ) -> None:
         super().__init__()
         self.progress = Progress(options.quiet)
-        self._options = options
+        self._options = options if isinstance(options, CommandOptions) else CommandOptions()
         self._engine = engine
         self._metastore = metastore
-        self._work_dir = options.work_dir
+        self._work_dir = self._options.work_dir
         self._folders: dict[str, ResultsFolder] = {}
         self._must_be_shared: list[Path] = []
+
+    def __exit__(
+        self,
+        kind: type[BaseException] | None,
+        error: BaseException | None,
+        traceback: TracebackType | None,
+    ) -> bool:
+        if error is None:
+            return bool(super().__exit__(kind, error, traceback))
+        if signals.received():
+            self._stop_tasks()
+        # Where the JVM has died, cleaning up fails too, and would hide the cause.
+        with suppress(Exception):
+            super().__exit__(kind, error, traceback)
+        return False
+
+    def _stop_tasks(self) -> None:
+        """Tasks would go on writing work files while those are being removed."""
+        if all(folder.is_local for folder in self._folders.values()):
+            signals.end_children()
+        if self._engine is not None:
+            spark = self._engine.spark
+            with suppress(Exception):
+                if self._engine.is_connect:
+                    spark.interruptAll()
+                else:
+                    spark.sparkContext.cancelAllJobs()
 
     @property
     def engine(self) -> Engine:

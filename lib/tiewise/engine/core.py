@@ -1,17 +1,17 @@
 """A SparkSession, and what tiewise may assume about where its tasks run."""
 
-import atexit
 import math
 import os
 import re
-import shutil
 import tempfile
 import uuid
+from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
 
-from pyspark.sql import SparkSession
+from pyspark.sql import DataFrame, SparkSession
 
+from tiewise.engine import work_files
 from tiewise.errors import InputError
 from tiewise.progress import Progress
 
@@ -58,15 +58,21 @@ class Engine:
 
     @cached_property
     def scratch(self) -> Path:
-        """A private folder on the driver, removed when Python exits."""
+        """A private folder on the driver, removed with this engine or when Python exits."""
+        parent = Path(self._work_dir or tempfile.gettempdir()).expanduser()
         try:
-            if self._work_dir is not None:
-                Path(self._work_dir).mkdir(parents=True, exist_ok=True)
-            folder = Path(tempfile.mkdtemp(prefix="tiewise-", dir=self._work_dir)).resolve()
+            return work_files.new_folder(self, parent)
         except OSError as error:
-            raise InputError(f"--work-dir {self._work_dir}: {error.strerror}.") from None
-        atexit.register(shutil.rmtree, folder, ignore_errors=True)
-        return folder
+            raise InputError(f"--work-dir {parent}: {error.strerror}.") from None
+
+    def release_with(self, frame: DataFrame, release: Callable[[], object]) -> DataFrame:
+        """Call `release`, to free the work files behind `frame`, once nothing can read it.
+
+        On a cluster there are no such files: Spark caches the result until it is unpersisted.
+        """
+        if self.shares_disk:
+            work_files.release_when_unused(frame, release, owner=self)
+        return frame
 
     def new_spill_folder(self) -> Path | None:
         """A place for one stage's blocks, if tasks can exchange files."""

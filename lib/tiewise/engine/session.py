@@ -1,20 +1,29 @@
 """Start Spark sized to this machine, or join the session that spark-submit set up."""
 
+import logging
 import os
+import re
 import shutil
+import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, nullcontext
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 from pyspark import SparkConf, SparkContext
 from pyspark.sql import SparkSession
 
-from tiewise.engine import class_archive
+from tiewise.engine import class_archive, resources, signals
 from tiewise.errors import InputError, TiewiseError
 
+JAVA = 25
+
 _GIB = 1 << 30
+_TASK_BYTES = 768 << 20
+"""The most that a worker holds, with buckets of the default size."""
 # The JVM mostly schedules, and optimising all that code would take a core from the kernels.
 _PATIENT_COMPILER = (
     "-XX:+IgnoreUnrecognizedVMOptions -XX:Tier4InvocationThreshold=250000 "
@@ -41,32 +50,59 @@ def spark_session(
     remote = remote or os.environ.get("SPARK_REMOTE")
     if remote:
         return builder.remote(remote).config(map=dict(conf or {})).getOrCreate()
+    if not show_log:
+        logging.getLogger().addFilter(_is_not_from_py4j)
     if "PYSPARK_GATEWAY_PORT" in os.environ:
         if master:
             raise InputError("Give --master to spark-submit, before the job's file.")
         SparkContext._ensure_initialized()
         if metastore and not SparkConf().contains(_CATALOG):
             builder = builder.config(_CATALOG, "hive")
-        return builder.config(map=dict(conf or {})).getOrCreate()
+        return _start(builder.config(map=dict(conf or {})))
 
     _require_java()
     settings = {"spark.app.name": "tiewise", "spark.ui.showConsoleProgress": "false"}
     if metastore:
         settings[_CATALOG] = "hive"
-    master = master or (conf or {}).get("spark.master", "local[*]")
+    master = master or (conf or {}).get("spark.master") or _local_master()
     if master.startswith("local"):
         # Workers then use this Python, whether or not its environment is activated.
         os.environ["PYSPARK_PYTHON"] = sys.executable
         settings |= _local_settings()
     with nullcontext() if show_log else _jvm_output_set_aside():
-        return builder.master(master).config(map={**settings, **(conf or {})}).getOrCreate()
+        return _start(builder.master(master).config(map={**settings, **(conf or {})}))
+
+
+def _start(builder: SparkSession.Builder) -> SparkSession:
+    with signals.handler_kept():
+        spark = builder.getOrCreate()
+    # If the JVM goes, the thread that serves it accumulators would print a traceback of its own.
+    server: Any = getattr(SparkContext._active_spark_context, "_accumulatorServer", None)
+    if server is not None:
+        server.handle_error = partial(_report_unless_closed, server)
+    return spark
+
+
+def _report_unless_closed(server: Any, *request: object) -> None:
+    if not isinstance(sys.exception(), EOFError | ConnectionError):
+        type(server).handle_error(server, *request)
+
+
+def _heap_bytes() -> int:
+    """Kernels work outside the JVM, so most of the memory is left to them."""
+    memory = resources.memory_bytes()
+    return min(memory // 4 // _GIB, 16) * _GIB or (_GIB if memory >= 2 * _GIB else _GIB // 2)
+
+
+def _local_master() -> str:
+    """Use all cores, unless the memory holds fewer workers. Java knows a container's cores."""
+    workers = max(1, (resources.memory_bytes() - _heap_bytes()) // _TASK_BYTES)
+    return "local[*]" if workers >= resources.cores() else f"local[{workers}]"
 
 
 def _local_settings() -> dict[str, str]:
-    memory = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
     return {
-        # Kernels work outside the JVM, so most of the memory is left to them.
-        "spark.driver.memory": f"{max(1, min(memory // 4 // _GIB, 16))}g",
+        "spark.driver.memory": f"{_heap_bytes() >> 20}m",
         "spark.driver.host": "127.0.0.1",
         "spark.driver.bindAddress": "127.0.0.1",
         "spark.driver.maxResultSize": "0",
@@ -79,17 +115,37 @@ def _local_settings() -> dict[str, str]:
         "spark.executorEnv.MALLOC_TRIM_THRESHOLD_": str(_GIB),
         "spark.executorEnv.GLIBC_TUNABLES": "glibc.malloc.hugetlb=1",
         "spark.sql.session.timeZone": "UTC",
-        "spark.sql.shuffle.partitions": str(4 * (os.cpu_count() or 1)),
+        "spark.sql.shuffle.partitions": str(4 * resources.cores()),
     }
+
+
+def _is_not_from_py4j(record: logging.LogRecord) -> bool:
+    """Py4J logs a traceback for an interrupt or a lost JVM, and then raises it as well."""
+    return "py4j" not in Path(record.pathname).parts
 
 
 def _require_java() -> None:
     home = os.environ.get("JAVA_HOME")
-    if not shutil.which(Path(home, "bin", "java") if home else "java"):
-        where = f"JAVA_HOME is {home}, which holds no bin/java" if home else "none is on the PATH"
-        raise InputError(
-            f"Spark needs Java 17 or later, and {where}. Install it, or set JAVA_HOME."
-        )
+    java = shutil.which(Path(home, "bin", "java") if home else "java")
+    if java is None:
+        found = f"JAVA_HOME is {home}, which holds no bin/java" if home else "none is on the PATH"
+    elif (version := _java_version(Path(java))) and version < JAVA:
+        found = f"{java} is Java {version}"
+    else:
+        return
+    raise InputError(
+        f"tiewise needs Java {JAVA} or later, and {found}: install it, or set JAVA_HOME to it."
+    )
+
+
+def _java_version(java: Path) -> int | None:
+    """Read the JDK's `release` file. Only a wrapper, such as macOS's, has to be started."""
+    try:
+        text = (java.resolve().parent.parent / "release").read_text()
+    except OSError:
+        text = subprocess.run([java, "-version"], capture_output=True, text=True).stderr
+    found = re.search(r'(?:JAVA_VERSION=|version )"(?:1\.)?(\d+)', text)
+    return int(found[1]) if found else None
 
 
 @contextmanager
@@ -103,10 +159,6 @@ def _jvm_output_set_aside() -> Iterator[None]:
         except Exception as error:
             log.seek(0)
             printed = log.read().decode(errors="replace")
-            if "UnsupportedClassVersionError" in printed:
-                raise InputError(
-                    "Spark needs Java 17 or later. Set JAVA_HOME to such a Java's folder."
-                ) from None
             lines = [line for line in printed.splitlines() if not line.startswith("\t")]
             raise TiewiseError("\n".join(["Spark did not start.", *lines[-6:]])) from error
         finally:
