@@ -1,15 +1,18 @@
+import re
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pytest
-from pyspark.sql import functions as sql
+from hypothesis import given
+from hypothesis import strategies as st
+from hypothesis.extra.numpy import arrays
+from pyspark import TaskContext
 
 from tiewise.engine.blocks import Blocks
-from tiewise.engine.routing import route
 from tiewise.engine.rows import Rows
-from tiewise.engine.serialisation import DRIVER, deserialise, wrap
+from tiewise.engine.serialisation import DRIVER, Inbox, deserialise, serialise
 from tiewise.errors import InputError
 
 
@@ -36,7 +39,7 @@ def total(bucket, inbox):
     yield bucket, pa.table({"bucket": [bucket], "sum": [inbox.joined(Numbers).values.sum()]})
 
 
-def test_blocks_reach_their_bucket_and_notes_the_driver(either_engine, tmp_path):
+def test_blocks_reach_their_bucket_and_results_the_driver(either_engine, tmp_path):
     kept = Blocks.tasks(either_engine, [0, 9000], deal).group(3, total).keep()
     assert kept.driver_results(Count) == [Count(9000)] * 2
 
@@ -49,7 +52,7 @@ def test_blocks_reach_their_bucket_and_notes_the_driver(either_engine, tmp_path)
     assert stored.schema["bucket"].metadata == {"note": "kept"}
 
 
-def test_parked_blocks_are_deleted_once_used(engine):
+def test_spilled_blocks_are_deleted_once_used(engine):
     kept = Blocks.tasks(engine, [0], deal).group(3, lambda b, inbox: [(b, inbox.joined(Numbers))])
     kept = kept.keep()
     assert len(list(engine.scratch.iterdir())) == 1
@@ -58,10 +61,61 @@ def test_parked_blocks_are_deleted_once_used(engine):
     assert not list(engine.scratch.iterdir())
 
 
-def test_each_task_gets_one_bucket(spark):
-    buckets = spark.range(7).select(sql.col("id").cast("int").alias("bucket"))
-    routed = buckets.withColumn("route", route(7)).repartition(7, "route")
-    assert all(b == task for b, task in routed.select("bucket", sql.spark_partition_id()).collect())
+def test_each_task_gets_one_bucket(engine):
+    sent = Blocks.tasks(engine, [0], deal)
+    found = sent.group(3, lambda b, _: [(DRIVER, (b, TaskContext.get().partitionId()))])
+    assert sorted(found.collect(tuple)) == [(0, 0), (1, 1), (2, 2)]
+
+
+def test_a_bucket_sees_one_order_whoever_sends_first(cluster_engine):
+    def listed(bucket, inbox):
+        return [(bucket, [count.sent for count in inbox.each(Count)])]
+
+    def order(numbers):
+        sent = Blocks.tasks(cluster_engine, [numbers], lambda all: [(0, Count(n)) for n in all])
+        return sent.group(1, listed).collect(list)
+
+    assert order(range(20)) == order(range(19, -1, -1))
+
+
+def test_streamed_blocks_come_after_the_others_and_may_be_left_unread(cluster_engine):
+    def send(_):
+        for number in range(40):
+            yield from [(number % 2, Numbers(np.array([number]))), (number % 2, Count(number))]
+
+    def read(bucket, inbox):
+        streamed = list(inbox.each(Numbers)) if bucket else []
+        yield DRIVER, (len(list(inbox.each(Count))), len(streamed), len(list(inbox.each(Count))))
+
+    # The two buckets share one task.
+    found = Blocks.tasks(cluster_engine, [0], send).group(1, read, streamed=Numbers).collect(tuple)
+    assert found == [(20, 0, 20), (20, 20, 20)]
+
+
+def test_an_inbox_reads_a_streamed_block_only_when_asked():
+    blocks = serialise([(0, Count(1)), *[(0, Numbers(np.arange(3)))] * 5], None)
+    serialised = ((block.kind, block.payload) for block in blocks)
+    stream = Inbox(serialised, streamed=Numbers).each(Numbers)
+    next(stream), next(stream)
+    assert len(list(serialised)) == 3
+
+
+def test_a_table_with_no_rows_is_written_with_its_columns(either_engine, tmp_path):
+    rows = Rows.of(either_engine, pa.table({"a": pa.array([], pa.int64())}))
+    assert rows.write(str(tmp_path / "empty")) == 0
+    assert pd.read_parquet(tmp_path / "empty").dtypes.to_dict() == {"a": np.int64}
+
+
+def test_files_of_any_bytes_pass_through_spark_whole(cluster_engine, tmp_path, monkeypatch):
+    monkeypatch.setattr("tiewise.engine.rows._FILE_BYTES", 4000)
+    random = np.random.default_rng(0)
+    table = pa.table({"noise": [random.bytes(96) for _ in range(100)] + [b"PAR1\r\n"]})
+    # Equal files must not be joined, nor be taken for one another.
+    blocks = Blocks.tasks(cluster_engine, [0, 1], lambda _: [(0, table), (0, table)])
+    assert Rows(blocks, table.schema).write(str(tmp_path / "a b")) == 404
+    files = [file.name for file in (tmp_path / "a b").iterdir()]
+    assert len(files) > 4 and all(re.fullmatch(r"part-\d{5}\.parquet", name) for name in files)
+    assert sorted(pd.read_parquet(tmp_path / "a b").noise) == sorted(table["noise"].to_pylist() * 4)
 
 
 def test_an_input_error_in_a_task_reaches_the_driver_as_itself(engine):
@@ -92,6 +146,30 @@ def test_an_input_error_in_a_task_reaches_the_driver_as_itself(engine):
 )
 def test_packing_loses_nothing(pattern, tmp_path):
     values = np.tile(pattern, 1000)
-    for shelf in (None, tmp_path):
-        (parcel,) = wrap([(0, Numbers(values))], shelf)
-        np.testing.assert_array_equal(deserialise(parcel.payload).values, values, strict=True)
+    for spill_folder in (None, tmp_path):
+        (block,) = serialise([(0, Numbers(values))], spill_folder)
+        np.testing.assert_array_equal(deserialise(block.payload).values, values, strict=True)
+
+
+@given(
+    arrays(
+        st.sampled_from(["i8", "i4", "u1", "u2", "u8", "f8", "f4", "?"]),
+        st.integers(0, 900) | st.tuples(st.integers(0, 40), st.just(24)),
+    ),
+    st.sampled_from([np.asarray, np.transpose, np.flip]),
+)
+def test_any_array_comes_back_equal_and_writable(values, view):
+    values = view(values)
+    values.flags.writeable = False
+    (block,) = serialise([(0, values)], None)
+    back = deserialise(block.payload)
+    np.testing.assert_array_equal(back, values, strict=True)
+    assert back.flags.writeable
+
+
+@pytest.mark.parametrize("bits", range(1, 65))
+def test_numbers_take_the_bits_that_they_need(bits):
+    values = np.random.default_rng(bits).integers(-(2 ** (bits - 1)), 2 ** (bits - 1), 10_001)
+    (block,) = serialise([(0, values)], None)
+    np.testing.assert_array_equal(deserialise(block.payload), values)
+    assert len(block.payload) < len(values) * (bits + 1.2) / 8

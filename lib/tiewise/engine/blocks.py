@@ -7,6 +7,8 @@ arrays but no Spark object. Counts return as driver results, which retried tasks
 import shutil
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import groupby
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +21,6 @@ from pyspark.sql.types import BinaryType, IntegerType, StringType, StructField, 
 
 from tiewise.engine.core import Engine
 from tiewise.engine.failures import translate_spark_errors
-from tiewise.engine.routing import route
 from tiewise.engine.serialisation import (
     DRIVER,
     Addressed,
@@ -31,6 +32,7 @@ from tiewise.engine.serialisation import (
 )
 
 Step = Callable[[Iterable[Addressed]], Iterable[Addressed]]
+BucketStep = Callable[[int, Inbox], Iterable[Addressed]]
 Pack = Callable[[Iterable[Addressed]], Iterable[SerialisedBlock]]
 
 _SCHEMA = StructType(
@@ -41,7 +43,8 @@ _SCHEMA = StructType(
     ]
 )
 _ARROW_TYPES = (pa.int32(), pa.string(), pa.binary())
-_BATCH_BYTES = 16 << 20
+_BATCH_BYTES = 1 << 20
+"""The JVM reuses the memory of a small batch, and asks the system anew for a large one."""
 
 
 @dataclass(frozen=True)
@@ -49,7 +52,7 @@ class Blocks:
     """A lazy collection of addressed blocks. Nothing runs until `keep` or `collect`."""
 
     engine: Engine
-    # A DataFrame of serialised, or a Python stage that can still take more steps before it packs.
+    # Serialised blocks, or a Python stage that can still take more steps before it serialises.
     _source: DataFrame | Callable[[Pack], DataFrame]
     # Where these blocks will be spilled, and where those were that they are made from.
     _spill_folders: frozenset[Path] = frozenset()
@@ -92,33 +95,58 @@ class Blocks:
         source = self._source
         if callable(source):
             return replace(self, _source=lambda pack: source(lambda blocks: pack(step(blocks))))
-        mapped = Blocks.scan(self.engine, source, lambda batches: step(_unpacked(batches)))
+        mapped = Blocks.scan(self.engine, source, lambda batches: step(_deserialised(batches)))
         return replace(mapped, _spent_spill_folders=self._all_spill_folders)
 
-    def group(self, buckets: int, step: Callable[[int, Inbox], Iterable[Addressed]]) -> Blocks:
-        """Shuffle, then call `step` once for each bucket that was sent anything."""
-        tasks = self.engine.tasks_for(buckets)
-        routed = self.frame.withColumn("route", route(tasks)).repartition(tasks, "route")
+    def group(self, buckets: int, step: BucketStep, streamed: type | None = None) -> Blocks:
+        """Shuffle, then call `step` once for each bucket that was sent anything.
+
+        Blocks of the type `streamed` wait in Spark's sort, which spills to disk, and reach the
+        step one at a time. It can read them once, and holds no more of them than it keeps.
+        """
+        comes_last = sql.col("kind") == sql.lit(kind_of(streamed) if streamed else "")
+        # Blocks arrive in any order. Sorting them by content makes a repeated task send the same
+        # bytes. If it did not, Spark would redo every later stage, or give up on a write.
+        ordered = (
+            self._shuffled(buckets)
+            .withColumn("place", comes_last.cast("long") * 2**32 + sql.crc32("payload"))
+            .sortWithinPartitions("bucket", "place")
+            .drop("place")
+        )
+
+        def run(batches: Iterable[pa.RecordBatch]) -> Iterator[Addressed]:
+            for bucket, rows in groupby(_rows(batches), itemgetter(0)):
+                yield from _run_bucket(step, bucket, (row[1:] for row in rows), streamed)
+
+        grouped = Blocks.scan(self.engine, ordered, run)
+        return replace(grouped, _spent_spill_folders=self._all_spill_folders)
+
+    def group_in_pandas(self, buckets: int, step: BucketStep) -> Blocks:
+        """Do as `group` does, in a grouped pandas UDF, which holds all of a bucket's output."""
+        shuffled = self._shuffled(buckets)
 
         def stage(pack: Pack) -> DataFrame:
-            def run(serialised: pd.DataFrame) -> pd.DataFrame:
-                bucket, payloads = int(serialised["bucket"].iloc[0]), serialised["payload"]
-                if bucket == DRIVER:
-                    blocks: Iterable[Addressed] = (
-                        (DRIVER, deserialise(result)) for result in payloads
-                    )
-                else:
-                    blocks = step(bucket, Inbox(zip(serialised["kind"], payloads, strict=True)))
-                return pd.DataFrame(list(pack(blocks)), columns=list(SerialisedBlock._fields))
+            def run(sent: pd.DataFrame) -> pd.DataFrame:
+                serialised = zip(sent["kind"], sent["payload"], strict=True)
+                made = pack(_run_bucket(step, int(sent["bucket"].iloc[0]), serialised))
+                return pd.DataFrame(list(made), columns=list(SerialisedBlock._fields))
 
-            return routed.groupBy("route", "bucket").applyInPandas(run, _SCHEMA)
+            return shuffled.groupBy("bucket").applyInPandas(run, _SCHEMA)
 
         return Blocks(self.engine, stage, _new_spill_folders(self.engine), self._all_spill_folders)
 
     def only(self, *block_types: type) -> Blocks:
-        chosen = sql.col("kind").isin([kind_of(block_type) for block_type in block_types])
-        return Blocks(
-            self.engine, self.frame.filter(chosen), self._spill_folders, self._spent_spill_folders
+        """Drop the blocks of all other types."""
+        kinds = [kind_of(block_type) for block_type in block_types]
+        if callable(self._source):
+            return self.map(lambda sent: (each for each in sent if kind_of(type(each[1])) in kinds))
+        return self._with_frame(self._source.filter(sql.col("kind").isin(kinds)))
+
+    def coarsened(self, factor: int) -> Blocks:
+        """Address the blocks of bucket b to bucket b // `factor`. Driver results are dropped."""
+        addressed = self.frame.filter(f"bucket != {DRIVER}")
+        return self._with_frame(
+            addressed.withColumn("bucket", sql.expr(f"int(bucket div {factor})"))
         )
 
     def __add__(self, other: Blocks) -> Blocks:
@@ -141,7 +169,7 @@ class Blocks:
                 # No executor can be lost, so the lineage can go, and later plans stay short.
                 frame = self.frame.localCheckpoint(eager=False)
             else:
-                frame = self.frame.persist(StorageLevel.MEMORY_AND_DISK)
+                frame = self.frame.persist(StorageLevel.MEMORY_AND_DISK_DESER)
             results = frame.filter(f"bucket = {DRIVER}").select("payload").collect()
         _clear(self._spent_spill_folders - self._spill_folders)
         return Kept(
@@ -154,10 +182,23 @@ class Blocks:
 
     @property
     def frame(self) -> DataFrame:
-        source, spill_folder = self._source, next(iter(self._spill_folders), None)
-        return (
-            source(lambda blocks: serialise(blocks, spill_folder)) if callable(source) else source
-        )
+        """The blocks as rows of `bucket`, `kind` and `payload`."""
+        if not callable(self._source):
+            return self._source
+        spill_folder = next(iter(self._spill_folders), None)
+        return self._source(lambda blocks: serialise(blocks, spill_folder))
+
+    def packed_by(self, pack: Pack) -> DataFrame:
+        """Such rows, but made by `pack` from each task's blocks."""
+        source = self.map(iter)._source
+        assert callable(source)
+        return source(pack)
+
+    def _shuffled(self, buckets: int) -> DataFrame:
+        return self.frame.repartitionById(self.engine.tasks_for(buckets), "bucket")
+
+    def _with_frame(self, frame: DataFrame) -> Blocks:
+        return Blocks(self.engine, frame, self._spill_folders, self._spent_spill_folders)
 
     @property
     def _all_spill_folders(self) -> frozenset[Path]:
@@ -173,7 +214,7 @@ class Kept(Blocks):
     _held_spill_folders: frozenset[Path]
 
     def driver_results[B](self, result_type: type[B]) -> list[B]:
-        """In no fixed order."""
+        """The results of one type that tasks addressed to `DRIVER`, in no fixed order."""
         return [result for result in self._driver_results if type(result) is result_type]
 
     def release(self) -> None:
@@ -181,10 +222,27 @@ class Kept(Blocks):
         _clear(self._held_spill_folders)
 
 
-def _unpacked(batches: Iterable[pa.RecordBatch]) -> Iterator[Addressed]:
+def _run_bucket(
+    step: BucketStep,
+    bucket: int,
+    serialised: Iterable[tuple[str, bytes]],
+    streamed: type | None = None,
+) -> Iterable[Addressed]:
+    if bucket == DRIVER:
+        return ((DRIVER, deserialise(payload)) for _, payload in serialised)
+    return step(bucket, Inbox(serialised, streamed))
+
+
+def _rows(batches: Iterable[pa.RecordBatch]) -> Iterator[tuple[int, str, bytes]]:
     for batch in batches:
-        for bucket, payload in zip(batch["bucket"].to_pylist(), batch["payload"], strict=True):
-            yield bucket, deserialise(payload.as_buffer())
+        payloads = (payload.as_buffer() for payload in batch["payload"])
+        yield from zip(
+            batch["bucket"].to_pylist(), batch["kind"].to_pylist(), payloads, strict=True
+        )
+
+
+def _deserialised(batches: Iterable[pa.RecordBatch]) -> Iterator[Addressed]:
+    return ((bucket, deserialise(payload)) for bucket, _, payload in _rows(batches))
 
 
 def _batches(serialised: Iterable[SerialisedBlock]) -> Iterator[pa.RecordBatch]:

@@ -1,10 +1,14 @@
 """From blocks of Arrow tables to a Spark DataFrame or a folder of Parquet files."""
 
+import io
+import math
+import re
 import uuid
 from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
+from typing import BinaryIO, NamedTuple
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -15,11 +19,17 @@ from pyspark.sql.types import StructField, StructType
 from tiewise.engine.blocks import Blocks, Kept
 from tiewise.engine.core import Engine
 from tiewise.engine.failures import translate_spark_errors
-from tiewise.engine.serialisation import DRIVER, Addressed, deserialise
+from tiewise.engine.serialisation import DRIVER, Addressed, SerialisedBlock, deserialise
 from tiewise.engine.sharing import where_shared
-from tiewise.storage.base import literal, local_path
+from tiewise.storage.base import literal, local_path, open_storage
 
 _SPARK_SCHEMA_KEY = "org.apache.spark.sql.parquet.row.metadata"
+_FILE_BYTES = 256 << 20
+"""The most that one file's rows take in memory."""
+_PARQUET_END = b"PAR1"
+_AS_TEXT = "_text"
+_COMMITTED = re.compile(rf"{_AS_TEXT}/rows=(?P<rows>\d+)/part-[^/]*")
+_RENAMES_AT_ONCE = 16
 
 
 class _Written(NamedTuple):
@@ -42,14 +52,10 @@ class Rows:
         """A small table that the driver holds."""
         return Rows(Blocks.tasks(engine, [table], lambda whole: [(0, whole)]), table.schema)
 
-    def to_frame(self, guard: Callable[[], object] = lambda: None) -> DataFrame:
-        """Lazy: the blocks that it is made from must stay kept while it is in use.
-
-        Each task calls `guard` before it yields a row.
-        """
+    def to_frame(self) -> DataFrame:
+        """A lazy DataFrame, whose blocks must stay kept while it is in use."""
 
         def unpack(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
-            guard()
             for batch in batches:
                 for payload in batch["payload"]:
                     yield from deserialise(payload.as_buffer()).to_batches(max_chunksize=50_000)
@@ -72,33 +78,101 @@ class Rows:
         return frame
 
     def write(self, location: str) -> int:
-        """Write a new folder of Parquet files, from the tasks if it is local. Returns its rows."""
+        """Write a new folder of Parquet files, and return its number of rows.
+
+        Tasks always encode the files themselves, which is several times as quick as Spark's writer.
+        """
         folder = local_path(location)
         if folder is None:
-            return write_frame(self.to_frame(), location)
-        if not self.blocks.engine.shares_disk:
-            with where_shared(folder.parent) as guard:
-                return write_frame(self.to_frame(guard), location)
+            return self._write_through_spark(location)
+        if self.blocks.engine.shares_disk:
+            return self._write_from_tasks(folder)
+        with where_shared(folder.parent) as guard:
+            return self._write_through_spark(location, guard)
 
-        schema = self.schema
+    def _write_from_tasks(self, folder: Path) -> int:
+        schema, file_bytes = self.schema, _FILE_BYTES
 
         def write_files(blocks: Iterable[Addressed]) -> Iterator[Addressed]:
-            for _, table in blocks:
-                if isinstance(table, pa.Table) and len(table):
-                    name = f"_{uuid.uuid4().hex}"
-                    write_parquet(pa.table(table.columns, schema=schema), folder / name)
-                    yield DRIVER, _Written(name, len(table))
+            for table in _file_sized(blocks, schema, file_bytes):
+                name = f"_{uuid.uuid4().hex}"
+                write_parquet(table, folder / name)
+                yield DRIVER, _Written(name, len(table))
 
         folder.mkdir(parents=True)
         written = self.blocks.map(write_files).collect(_Written)
         # Only the files that Spark counted are published, so a retried task doubles nothing.
         for number, (name, _) in enumerate(written):
-            (folder / name).rename(folder / f"part-{number:05}.parquet")
+            (folder / name).rename(folder / _file_name(number))
         for abandoned in folder.glob("_*"):
             abandoned.unlink()
         if not written:
-            write_parquet(self.schema.empty_table(), folder / "part-00000.parquet")
+            write_parquet(schema.empty_table(), folder / _file_name(0))
         return sum(file.rows for file in written)
+
+    def _write_through_spark(
+        self, location: str, guard: Callable[[], object] = lambda: None
+    ) -> int:
+        """Have Spark store the files, so that Hadoop's credentials and committer apply.
+
+        Spark has no writer of plain bytes, but its text writer copies a line unchanged. So each
+        file is one line, and the four bytes that end all Parquet files are the line separator.
+        """
+        schema, file_bytes, engine = self.schema, _FILE_BYTES, self.blocks.engine
+
+        def encode(blocks: Iterable[Addressed]) -> Iterator[SerialisedBlock]:
+            guard()
+            for table in _file_sized(blocks, schema, file_bytes):
+                yield SerialisedBlock(len(table), "", _encoded(table).removesuffix(_PARQUET_END))
+
+        storage = open_storage(location, lambda: engine)
+        lines = self.blocks.packed_by(encode).selectExpr("bucket AS rows", "string(payload)")
+        options = {
+            "lineSep": _PARQUET_END.decode(),
+            "maxRecordsPerFile": "1",
+            "compression": "none",
+        }
+        with translate_spark_errors():
+            # The folders named rows=N tell each file's length, with no job to read them.
+            lines.write.options(**options).partitionBy("rows").text(f"{location}/{_AS_TEXT}")
+        committed = [found for found in map(_COMMITTED.fullmatch, storage.files(_AS_TEXT)) if found]
+        # An object store renames a file by copying it, which takes a while.
+        with ThreadPoolExecutor(_RENAMES_AT_ONCE) as threads:
+            names = (found[0] for found in committed)
+            list(threads.map(storage.move, names, map(_file_name, range(len(committed)))))
+        storage.delete(_AS_TEXT)
+        if not committed:
+            storage.write(_file_name(0), _encoded(schema.empty_table()))
+        return sum(int(found["rows"]) for found in committed)
+
+
+def _file_sized(blocks: Iterable[Addressed], schema: pa.Schema, most: int) -> Iterator[pa.Table]:
+    """Join small tables and cut large ones, so that each holds at most about `most` bytes."""
+    pending: list[pa.Table] = []
+    size = 0
+    for _, block in blocks:
+        if not isinstance(block, pa.Table) or not len(block):
+            continue
+        table = pa.table(block.columns, schema=schema)
+        pending.append(table)
+        size += table.get_total_buffer_size()
+        if size >= most // 8:
+            whole = pa.concat_tables(pending)
+            rows = math.ceil(len(whole) / math.ceil(size / most))
+            yield from (whole.slice(first, rows) for first in range(0, len(whole), rows))
+            pending, size = [], 0
+    if pending:
+        yield pa.concat_tables(pending)
+
+
+def _file_name(number: int) -> str:
+    return f"part-{number:05}.parquet"
+
+
+def _encoded(table: pa.Table) -> bytes:
+    file = io.BytesIO()
+    write_parquet(table, file)
+    return file.getvalue()
 
 
 def write_frame(frame: DataFrame, location: str) -> int:
@@ -107,7 +181,7 @@ def write_frame(frame: DataFrame, location: str) -> int:
         return frame.sparkSession.read.schema(frame.schema).parquet(*literal([location])).count()
 
 
-def write_parquet(table: pa.Table, file: Path) -> None:
+def write_parquet(table: pa.Table, file: Path | BinaryIO | pa.NativeFile) -> None:
     # Dictionaries only slow the writer down on columns of floats.
     with_dictionary = [field.name for field in table.schema if pa.types.is_int32(field.type)]
     table = table.replace_schema_metadata({_SPARK_SCHEMA_KEY: spark_schema(table.schema).json()})

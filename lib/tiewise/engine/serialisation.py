@@ -5,25 +5,31 @@ a file and only its address moves. Both ways hand the same objects to the same k
 """
 
 import io
+import math
 import pickle
 import uuid
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
+from itertools import chain
 from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
 
 import numpy as np
 import pyarrow as pa
+from numpy.typing import DTypeLike
 
 from tiewise.kernels.arrays import Array, Ints, split_rows
-from tiewise.kernels.jit import kernel
+from tiewise.kernels.bit_packing import as_counts, in_millions, pack_bits, unpack_bits
 from tiewise.settings import MICROS
 
 DRIVER = -1
 """The address of a driver result: a small block that passes all later stages to the driver."""
 
-SPILLED_FROM_BYTES = 2048
+_SPILLED_FROM_BYTES = 2048
+_PACKED_FROM_SIZE = 512
+_PACKED_TYPES = (np.int64, np.int32, np.uint8)
 
+type _Shape = tuple[int, ...]
 
 Addressed = tuple[int, Any]
 """A block, usually a NamedTuple of arrays, with the bucket it is for."""
@@ -49,13 +55,18 @@ def serialise(blocks: Iterable[Addressed], spill_folder: Path | None) -> Iterato
     with ExitStack() as stack:
         file: BinaryIO | None = None
         for bucket, block in blocks:
-            if spill_folder is not None and bucket != DRIVER and _size(block) >= SPILLED_FROM_BYTES:
+            if bucket == DRIVER:
+                # Not packed, so that the driver needs no kernel to read it.
+                payload = pickle.dumps(block, protocol=5)
+            elif spill_folder is not None and _size(block) >= _SPILLED_FROM_BYTES:
                 if file is None:
                     spill_folder.mkdir(exist_ok=True)
                     # A fresh name, so that a retried task never touches another attempt's file.
                     file = stack.enter_context((spill_folder / uuid.uuid4().hex).open("wb"))
                 payload = pickle.dumps(_Spilled(file.name, file.tell()))
                 _Packer(file, protocol=5).dump(block)
+                # Another process of the same task may follow the address at once.
+                file.flush()
             else:
                 buffer = io.BytesIO()
                 _Packer(buffer, protocol=5).dump(block)
@@ -73,14 +84,27 @@ def deserialise(payload: bytes) -> Any:
 
 
 class Inbox:
-    """The blocks sent to one bucket, in no fixed order. Each is loaded when it is asked for."""
+    """The blocks sent to one bucket, in no particular order. Each is loaded when it is asked for.
 
-    def __init__(self, serialised: Iterable[tuple[str, bytes]]) -> None:
-        self._serialised = list(serialised)
+    `serialised` are pairs of kind and payload. Those of the `streamed` type must come last:
+    they are not held, and can be read only once.
+    """
+
+    def __init__(
+        self, serialised: Iterable[tuple[str, bytes]], streamed: type | None = None
+    ) -> None:
+        self._held: list[tuple[str, bytes]] = []
+        self._streamed, self._stream = streamed, iter(serialised)
+        for sent in self._stream:
+            if streamed and sent[0] == kind_of(streamed):
+                self._stream = chain([sent], self._stream)
+                break
+            self._held.append(sent)
 
     def each[B](self, block_type: type[B]) -> Iterator[B]:
         kind = kind_of(block_type)
-        return (deserialise(payload) for sent, payload in self._serialised if sent == kind)
+        serialised = self._stream if block_type is self._streamed else self._held
+        return (deserialise(payload) for sent, payload in serialised if sent == kind)
 
     def joined[B](self, block_type: type[B]) -> B | None:
         """The blocks of one type end to end, or None if there are none."""
@@ -124,54 +148,53 @@ def _size(block: Any) -> int:
 
 
 class _Packer(pickle.Pickler):
-    """Stores arrays in fewer bits where nothing is lost.
-
-    Most ids and durations fit 32, as do times in whole seconds. Most counts (int32) fit 8.
-    """
+    """A pickler that stores arrays of whole numbers in fewer bits. It loses nothing."""
 
     def reducer_override(self, value: Any) -> Any:
-        if type(value) is not np.ndarray or value.size < 1024:
+        if type(value) is not np.ndarray or value.dtype.kind not in "biuf":
             return NotImplemented
-        if value.dtype == np.int64:
-            lowest = int(value.min())
-            span = int(value.max()) - lowest
-            if span < 2**32:
-                narrow = np.empty(value.shape, np.uint32)
-                np.subtract(value, lowest, out=narrow, casting="unsafe")
-                return np.add, (narrow, np.int64(lowest))
-            if span < 2**32 * MICROS and (seconds := _whole_seconds(value.ravel(), lowest)).size:
-                return _from_seconds, (seconds.reshape(value.shape), lowest)
-        elif value.dtype == np.int32:
-            low = value.astype(np.uint8, order="C")
-            large = np.flatnonzero(value.view(np.uint32) > 255)
-            if len(large) < value.size // 8:
-                return _from_bytes, (low, large, value.take(large))
-        elif value.dtype == np.float64:
-            with np.errstate(over="ignore"):
-                single = value.astype(np.float32)
-            if ((single == value) | np.isnan(single)).all():
-                return np.asarray, (single, np.float64)
-        return NotImplemented
+        flat = value.ravel()
+        if value.size >= _PACKED_FROM_SIZE:
+            if value.dtype == np.bool_:
+                return _from_flags, (np.packbits(flat).tobytes(), value.shape)
+            # Numba would compile each kernel once more for arrays that are read-only.
+            flat = flat if flat.flags.writeable else flat.copy()
+            if value.dtype == np.int64 and len(seconds := in_millions(flat)):
+                return _from_seconds, (_packed(seconds), value.shape)
+            if value.dtype == np.float64 and len(counts := as_counts(flat)):
+                return _from_counts, (_packed(counts), value.shape)
+            if value.dtype in _PACKED_TYPES:
+                return _unpacked, (_packed(flat), value.shape, value.dtype.str)
+        # NumPy's own way takes several times as long for a small array.
+        return _from_buffer, (pickle.PickleBuffer(flat), value.shape, value.dtype.str)
 
 
-@kernel
-def _whole_seconds(times: Ints, first: int) -> Array:
-    """The seconds since `first`, or nothing if any time has a fraction."""
-    seconds = np.empty(len(times), np.uint32)
-    for i in range(len(times)):
-        seconds[i] = (times[i] - first) // MICROS
-        if first + seconds[i] * MICROS != times[i]:
-            return seconds[:0]
-    return seconds
+def _packed(values: Array) -> pickle.PickleBuffer:
+    return pickle.PickleBuffer(pack_bits(values))
 
 
-def _from_bytes(low: Array, places: Ints, large: Array) -> Array:
-    counts = low.astype(np.int32)
-    counts.put(places, large)
-    return counts
+def _unpacked(words: bytearray, shape: _Shape, dtype: DTypeLike) -> Array:
+    values = np.empty(shape, dtype)
+    unpack_bits(np.frombuffer(words, np.uint64), values.reshape(-1))
+    return values
 
 
-def _from_seconds(seconds: Array, first: int) -> Ints:
-    times: Ints = seconds * np.int64(MICROS)
-    times += first
+def _from_buffer(buffer: bytes | bytearray, shape: _Shape, dtype: str) -> Array:
+    return np.ndarray(shape, dtype, bytearray(buffer) if isinstance(buffer, bytes) else buffer)
+
+
+def _from_flags(bits: bytes, shape: _Shape) -> Array:
+    flags = np.unpackbits(np.frombuffer(bits, np.uint8), count=math.prod(shape))
+    return flags.view(np.bool_).reshape(shape)
+
+
+def _from_seconds(words: bytearray, shape: _Shape) -> Array:
+    times = _unpacked(words, shape, np.int64)
+    times *= MICROS
     return times
+
+
+def _from_counts(words: bytearray, shape: _Shape) -> Array:
+    values = _unpacked(words, shape, np.float64)
+    values[values < 0] = np.nan
+    return values
