@@ -143,6 +143,20 @@ def tie_table(events, zone="UTC", subscribers=None, window=28 * DAY, step=7 * DA
     return pd.DataFrame(rows)
 
 
+def signatures(events, subscribers=None):
+    partners = defaultdict(Counter)
+    for a, b in zip(events.source, events.target, strict=True):
+        partners[a][b] += 1
+        partners[b][a] += 1
+    rows = [
+        {"node": node, "degree": len(own), "events": own.total()}
+        | {f"top_share_{k}": n / own.total() for k, (_, n) in enumerate(own.most_common(5), 1)}
+        for node, own in partners.items()
+        if subscribers is None or node in subscribers
+    ]
+    return pd.DataFrame(rows).set_index("node").sort_index()
+
+
 def assert_same_ties(actual, expected, rtol=1e-9, atol=1e-9):
     """The same pairs, and in each column of `expected` the same values and nulls."""
     actual, expected = (t.set_index(["node_a", "node_b"]).sort_index() for t in (actual, expected))

@@ -14,7 +14,7 @@ from tests.tie_table import oracle
 from tests.tie_table.oracle import DAY, assert_same_ties
 from tiewise.engine.blocks import Blocks
 from tiewise.errors import InputError
-from tiewise.tie_table import adjacency, draw
+from tiewise.tie_table import adjacency, focal, hubs, pipeline, sampling
 from tiewise.tie_table.columns import features_in
 from tiewise.tie_table.provenance import Provenance
 
@@ -53,13 +53,14 @@ def run_ties(cli, tmp_path, events, *options, **keywords):
     [
         (1, 1, "UTC", False, False, "engine"),
         (2, 3, "Europe/Madrid", True, True, "engine"),
-        (3, 5, "Asia/Kolkata", False, True, "cluster_engine"),
+        (3, 9, "Asia/Kolkata", False, True, "cluster_engine"),
     ],
 )
 def test_against_networkx_and_a_plain_reading(
     cli, tmp_path, monkeypatch, request, seed, buckets, zone, text, with_subscribers, where
 ):
     monkeypatch.setattr(adjacency, "ARCS_PER_BUCKET", 6000 // buckets)
+    monkeypatch.setattr(pipeline, "EVENTS_PER_MERGED_BUCKET", 100)
     events = random_events(seed, text)
     options = ["--timezone", zone, "--buckets", buckets, "--window", "5d", "--step", "1d"]
     subscribers = set(sorted({*events.source})[::2]) if with_subscribers else None
@@ -75,12 +76,16 @@ def test_against_networkx_and_a_plain_reading(
     assert facts["windows"] > 64 and facts["outage_windows"]
     grouping = facts["provenance"]["weekly_groups"]
     assert_same_ties(ties, oracle.tie_table(events, zone, subscribers, 5 * DAY, DAY, grouping))
+    signatures = pd.read_parquet(tmp_path / "out/signatures").set_index("node").sort_index()
+    expected = oracle.signatures(events, subscribers)
+    pd.testing.assert_frame_equal(signatures, expected, check_dtype=False)
+    assert facts["largest_degree"] == oracle.signatures(events).degree.max()
 
 
 def test_row_order_and_bucket_counts_change_nothing(cli, tmp_path, monkeypatch):
-    monkeypatch.setattr("tiewise.tie_table.pipeline.SAMPLE_SIZE", 100)
-    monkeypatch.setattr(draw, "LEFT_FOR_PREDICT", 150)
-    monkeypatch.setattr(draw, "_FEWEST_WORTH_RESERVING", 10)
+    monkeypatch.setattr(focal, "SAMPLE_SIZE", 100)
+    monkeypatch.setattr(sampling, "LEFT_FOR_PREDICT", 150)
+    monkeypatch.setattr(sampling, "_FEWEST_WORTH_RESERVING", 10)
     events = random_events(4)
     first, _ = run_ties(cli, tmp_path, events, "--buckets", 1)
     second, _ = run_ties(cli, tmp_path, events.sample(frac=1, random_state=0), "--buckets", 4)
@@ -101,7 +106,8 @@ def test_removing_service_numbers_equals_never_having_read_them(cli, tmp_path):
 
 
 def test_a_short_undirected_observation_with_a_hub(cli, tmp_path, monkeypatch):
-    monkeypatch.setattr(adjacency, "HUBS", 1)
+    monkeypatch.setattr(hubs, "_FEWEST_TIES", 3)
+    monkeypatch.setattr(hubs, "_TIMES_THE_MEAN", 2)
     # A triangle 1-2-3 with leaves 4 and 5 on 1, which is the common neighbour of one tie in three.
     events = pd.DataFrame({"source": [1, 2, 3, 1, 1], "target": [2, 3, 1, 4, 5]})
     events["time"] = AUTUMN + 3600 * np.array([0, 0, 1, 1, 2])
@@ -112,7 +118,45 @@ def test_a_short_undirected_observation_with_a_hub(cli, tmp_path, monkeypatch):
     # Person 2 is active at (0, 0) o'clock and person 3 at (0, 1).
     assert ties.daily_jsd[2, 3] == pytest.approx(0.75 * np.log(4 / 3))
     assert manifest["facts"]["hub_share"] == pytest.approx(1 / 3)
+    assert "The largest degree is 4. The one hub" in " ".join(manifest["summary"])
     assert any("one window" in line for line in manifest["summary"])
+
+
+def ring(people, reach, days):
+    """Everyone is tied to the next `reach` people."""
+    source = np.arange(people).repeat(reach)
+    target = (source + np.tile(np.arange(reach), people) + 1) % people
+    time = AUTUMN + np.linspace(0, days * DAY, len(source)).astype(int) // 20 * 20
+    return pd.DataFrame({"source": source, "target": target, "time": time})
+
+
+def test_equal_degrees_have_no_hubs_and_the_days_after_the_windows_are_told(cli, tmp_path):
+    _, manifest = run_ties(cli, tmp_path, ring(100, 15, days=38.5), "--resolution", "20s")
+    summary = "\n".join(manifest["summary"])
+    assert "The largest degree is 30.\n" in summary and "hub" not in summary.replace(
+        str(tmp_path), ""
+    )
+    assert "The last 3.5 days of the observation fall after the last window." in summary
+    assert manifest["facts"]["provenance"]["burst_gap"] == 26 * 3600
+
+
+def test_an_outsider_who_is_a_hub_is_counted_exactly(spark, monkeypatch):
+    monkeypatch.setattr(focal, "SAMPLED_TIES", 50)
+    centre = pd.DataFrame({"source": -1, "target": range(237), "time": AUTUMN})
+    ties = tiewise.ties(pd.concat([ring(300, 2, 5), centre]), list(range(200)), spark=spark)
+    facts = ties.computed.summary.facts
+    assert (facts["hubs"], facts["largest_degree"]) == (1, 237)
+    # 199 ties of neighbours on the ring have two others in common, and 198 of next neighbours one.
+    assert facts["hub_share"] == pytest.approx(397 / (397 + 2 * 199 + 198))
+
+
+def test_five_days_of_snapshots_get_a_shorter_burst_gap_unless_one_is_given(cli, tmp_path):
+    events = ring(10, 1, days=5)
+    events = pd.concat([events, events.assign(time=events.time + 2 * 3600)])
+    ties, manifest = run_ties(cli, tmp_path, events, "--resolution", "20s")
+    assert set(ties.bursts) == {2} and "The burst gap is 1h" in " ".join(manifest["summary"])
+    ties, manifest = run_ties(cli, tmp_path, events, "--resolution", "20s", "--burst-gap", "26h")
+    assert set(ties.bursts) == {1} and "burst gap" not in " ".join(manifest["summary"])
 
 
 @pytest.mark.parametrize("where", ["engine", "cluster_engine"])
@@ -153,11 +197,13 @@ def test_lists_that_match_too_little_are_errors(spark, lists, message):
         tiewise.ties(random_events(8), spark=spark, **lists)
 
 
-def test_the_job_takes_five_shuffles_with_one_call_a_bucket(cli, tmp_path, monkeypatch):
-    rounds, group = [], Blocks.group
-    monkeypatch.setattr(Blocks, "group", lambda *args: rounds.append(args[1]) or group(*args))
+def test_the_job_takes_five_shuffles_and_merges_small_buckets(cli, tmp_path, monkeypatch):
+    rounds, shuffled = [], Blocks._shuffled
+    monkeypatch.setattr(
+        Blocks, "_shuffled", lambda *args: rounds.append(args[1]) or shuffled(*args)
+    )
     run_ties(cli, tmp_path, random_events(9), "--buckets", 2)
-    assert rounds == [2, 1, 1, 1, 2]
+    assert rounds == [2, 1, 1, 1, 1]
 
 
 PUBLIC = {

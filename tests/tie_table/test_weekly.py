@@ -3,7 +3,7 @@ import pytest
 from scipy import sparse
 from sklearn.metrics import adjusted_rand_score
 
-from tiewise.tie_table.draw import LEFT_FOR_PREDICT, Draw, reservation
+from tiewise.tie_table.sampling import LEFT_FOR_PREDICT, HashSample, reservation
 from tiewise.tie_table.weekly import label, learn_groups, overlap_correlations
 
 HOURS = np.arange(168)
@@ -60,9 +60,9 @@ def test_correlations_with_overlap():
 
 
 def test_ties_are_reserved_only_when_predict_can_spare_them():
-    assert reservation(Draw(0, 0.1), LEFT_FOR_PREDICT).share == 0
-    assert reservation(Draw(0, 0.09), 520_000).share * 520_000 == pytest.approx(18_000)
-    assert reservation(Draw(0, 0.01), 5_000_000).share == 0.01
+    assert reservation(HashSample(0, 0.1), LEFT_FOR_PREDICT).share == 0
+    assert reservation(HashSample(0, 0.09), 520_000).share * 520_000 == pytest.approx(18_000)
+    assert reservation(HashSample(0, 0.01), 5_000_000).share == 0.01
 
 
 def test_labels():

@@ -1,6 +1,6 @@
 """The first shuffle of the overlap join: from ties to each subscriber's neighbours."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -12,16 +12,17 @@ from tiewise.engine.serialisation import DRIVER, Addressed, Inbox, scatter, take
 from tiewise.errors import InputError
 from tiewise.events.dataset import Events
 from tiewise.events.histories import Histories, Names, People
-from tiewise.kernels.arrays import Array, Bools, Ints, key_buckets, pair_lottery, row_of_item
-from tiewise.kernels.bloom_filter import BloomFilter
+from tiewise.kernels.arrays import Array, Bools, Ints, key_buckets, row_of_item
+from tiewise.tie_table.batches import in_batches
 from tiewise.tie_table.egos import Arcs, arcs_by_bucket, gather
-from tiewise.tie_table.subscribers import spread_subscribers
+from tiewise.tie_table.hubs import MOST_HUBS, Degrees
+from tiewise.tie_table.signatures import Signatures
+from tiewise.tie_table.subscribers import SubscriberFilter, spread_subscribers
 from tiewise.tie_table.windows import WORD, Windows, set_bits
 
 ARCS_PER_BUCKET = 4_000_000
-HUBS = 10
-_HUB_SAMPLE = 200_000
 _MASK_WORDS_AT_ONCE = 32_000_000
+_EVENTS_AT_ONCE = 500_000
 
 
 class DegreeMessages(NamedTuple):
@@ -32,108 +33,113 @@ class DegreeMessages(NamedTuple):
     neighbour_degree: Array
 
 
-class _Survey(NamedTuple):
-    active_windows: Array
-    sampled_ends: Ints
+class _ActiveWindows(NamedTuple):
+    mask: Array
 
 
-class _Census(NamedTuple):
+class _Counts(NamedTuple):
     people: int
     arcs: int
-    notices: int
+    messages: int
 
 
 @dataclass(frozen=True)
 class Adjacency:
     blocks: Kept
-    """`Egos` in their own bucket, and `DegreeMessages` addressed to the neighbours' buckets."""
+    """`Egos` and `Signatures` in their own bucket, and `DegreeMessages` in the neighbours'."""
     buckets: int
-    sieve: BloomFilter | None
+    subscriber_filter: SubscriberFilter | None
     """None if every tie is focal."""
     people: int
-    """The subscribers who have an event."""
+    """The number of subscribers who have an event."""
+    mean_degree: float
     focal_estimate: int
     """The number of focal ties, or a little more."""
     active_windows: Bools
-    hubs: Ints
-    """The people with the most ties, going by a sample where the graph is large."""
-    largest_degree: int
+
+    @property
+    def largest_degrees(self) -> list[Degrees]:
+        """The subscribers with the most ties in each bucket."""
+        return self.blocks.driver_results(Degrees)
 
 
 def build_adjacency(
-    events: Events, subscribers: Blocks | None, windows: Windows, seed: int
+    events: Events,
+    subscribers: Blocks | None,
+    windows: Windows,
+    inspect: Callable[[Histories], Iterable[Addressed]] = lambda _: (),
 ) -> Adjacency:
+    """Gather each subscriber's neighbours. Without `subscribers`, everyone is one.
+
+    `inspect` sees every tie on the way, and may address results to the driver.
+    """
     words = (windows.number - 1) // WORD + 1
     load = 2 * events.tie_count * (1 + words // 2) + events.event_count // 32
     buckets = events.engine.buckets_for(load, ARCS_PER_BUCKET)
     members = spread_subscribers(subscribers, buckets) if subscribers else None
-    sieve = members.sieve if members else None
+    listed = members.filter if members else None
     timezone, directed = events.timezone, events.directed
-    hub_share = min(1.0, _HUB_SAMPLE / events.tie_count)
 
-    def send_arcs(bucket_ties: Histories) -> Iterator[Addressed]:
-        for ties in _in_runs(bucket_ties, _MASK_WORDS_AT_ONCE // words):
-            masks = windows.masks(ties.offsets, ties.time)
-            everyone = np.ones(len(ties.a), bool)
-            wanted = (sieve.may_hold(ties.a), sieve.may_hold(ties.b)) if sieve else (everyone,) * 2
-            hours = local_hours(ties.time, timezone)
-            yield from arcs_by_bucket(ties, masks, hours, wanted, directed, buckets)
-            drawn = pair_lottery(ties.a, ties.b, seed) < hub_share
-            ends = np.concatenate([ties.a[drawn], ties.b[drawn]])
-            yield DRIVER, _Survey(np.bitwise_or.reduce(masks), ends)
+    def may_be_listed(keys: Ints) -> Bools:
+        return listed.may_hold(keys) if listed else np.ones(len(keys), bool)
 
     def send(blocks: Iterable[Addressed]) -> Iterator[Addressed]:
-        for _, block in blocks:
-            if isinstance(block, Names):
-                names = take(block, np.flatnonzero(sieve.may_hold(block.keys))) if sieve else block
-                yield from scatter(names, key_buckets(names.keys, buckets), buckets)
-            else:
-                yield from send_arcs(block)
+        histories = (block for _, block in blocks)
+        for ties in in_batches(histories, _EVENTS_AT_ONCE, _MASK_WORDS_AT_ONCE // words):
+            masks = windows.masks(ties.offsets, ties.time)
+            wanted = may_be_listed(ties.a), may_be_listed(ties.b)
+            hours = local_hours(ties.time, timezone)
+            yield from arcs_by_bucket(ties, masks, hours, wanted, directed, buckets)
+            yield DRIVER, _ActiveWindows(np.bitwise_or.reduce(masks))
+            yield from inspect(ties)
+
+    def send_names(_: int, names: Names) -> Iterator[Addressed]:
+        names = take(names, np.flatnonzero(may_be_listed(names.keys)))
+        return scatter(names, key_buckets(names.keys, buckets), buckets)
+
+    # Only `send` needs the filter, which is too large to travel with every step.
+    has_list = members is not None
 
     def assemble(bucket: int, inbox: Inbox) -> Iterator[Addressed]:
-        arcs, listed = inbox.joined(Arcs), inbox.joined(People)
-        if arcs is None or (sieve and listed is None):
+        arcs, people = inbox.joined(Arcs), inbox.joined(People)
+        if arcs is None or (has_list and people is None):
             return
-        egos, may_be_focal = gather(arcs, listed.keys if listed else None, inbox.joined(Names))
+        egos, order = gather(arcs, people.keys if people else None, inbox.joined(Names))
+        may_be_focal, degrees = arcs.may_be_focal.take(order), egos.degrees
         rows = row_of_item(egos.offsets)[may_be_focal]
-        notices = DegreeMessages(egos.neighbours[may_be_focal], egos.keys[rows], egos.degrees[rows])
+        messages = DegreeMessages(egos.neighbours[may_be_focal], egos.keys[rows], degrees[rows])
         yield bucket, egos
-        yield from scatter(notices, key_buckets(notices.person, buckets), buckets)
-        yield DRIVER, _Census(len(egos.keys), len(egos.neighbours), len(rows))
+        yield bucket, Signatures.of(egos, arcs.contacts.take(order))
+        yield from scatter(messages, key_buckets(messages.person, buckets), buckets)
+        yield DRIVER, _Counts(len(egos.keys), len(egos.neighbours), len(rows))
+        yield DRIVER, Degrees(egos.keys, degrees).largest(MOST_HUBS)
 
-    sent = events.blocks.only(Histories, Names).map(send)
+    sent = events.blocks.only(Histories).map(send)
+    if events.ids.is_text:
+        sent += events.blocks.each(Names, send_names)
     blocks = (sent + members.blocks if members else sent).group(buckets, assemble).keep()
-    census = _Census(*np.sum([(0, 0, 0), *blocks.driver_results(_Census)], axis=0).tolist())
+    counts = _Counts(*np.sum([(0, 0, 0), *blocks.driver_results(_Counts)], axis=0).tolist())
     if members:
         members.blocks.release()
-        _check_matches(census, members.listed, events.tie_count)
+        _check_matches(counts, members.listed, events.tie_count)
 
-    surveys = blocks.driver_results(_Survey)
-    active = np.bitwise_or.reduce([survey.active_windows for survey in surveys])
-    keys, counts = np.unique(np.concatenate([s.sampled_ends for s in surveys]), return_counts=True)
+    active = np.bitwise_or.reduce([part.mask for part in blocks.driver_results(_ActiveWindows)])
     return Adjacency(
         blocks,
         buckets,
-        sieve,
-        people=census.people,
-        focal_estimate=census.notices // 2,
+        listed,
+        people=counts.people,
+        mean_degree=counts.arcs / counts.people,
+        focal_estimate=counts.messages // 2,
         active_windows=set_bits(active, windows.number),
-        hubs=keys[np.argsort(-counts, kind="stable")[:HUBS]],
-        largest_degree=round(counts.max() / hub_share),
     )
 
 
-def _in_runs(ties: Histories, length: int) -> Iterator[Histories]:
-    for first in range(0, len(ties.a), length):
-        last = min(first + length, len(ties.a))
-        yield ties if last - first == len(ties.a) else ties.take(np.arange(first, last))
-
-
-def _check_matches(census: _Census, listed: int, ties: int) -> None:
+def _check_matches(counts: _Counts, listed: int, ties: int) -> None:
     """A long list may cover a small extract, and a short one a large graph, but not neither."""
-    if census.people == 0 or (census.people < listed / 10 and census.arcs < ties / 10):
+    if counts.people == 0 or (counts.people < listed / 10 and counts.arcs < ties / 10):
         raise InputError(
-            f"Only {census.people:,} of the {listed:,} ids in --subscribers appear in the events. "
+            f"Only {counts.people:,} of the {listed:,} ids in --subscribers appear in the events. "
             "Check that both files write ids alike (country prefix, leading zeros), and that the "
             "id is the list's first column."
         )

@@ -237,6 +237,27 @@ def features_in(column_names: Iterable[str]) -> list[Feature]:
 
 TIES = Table("ties", "One row for each focal tie.", tie_columns(15, (), overlap_series=True))
 
+TOP_SHARES = tuple(
+    Column(
+        f"top_share_{rank}",
+        "float64",
+        f"Share of those events that are on the person's {place}busiest tie.",
+        f"`degree` is under {rank}" * (rank > 1),
+    )
+    for rank, place in enumerate(["", "second ", "third ", "fourth ", "fifth "], 1)
+)
+
+SIGNATURES = Table(
+    "signatures",
+    "One row for each subscriber who has an event. Ties to other networks count.",
+    (
+        Column("node", "id", "The person's id."),
+        Column("degree", "int32", "Number of people that they have an event with."),
+        Column("events", "int64", "Number of their events, in either direction."),
+        *TOP_SHARES,
+    ),
+)
+
 WEEKLY_GROUPS = Table(
     "weekly_groups",
     "One row for each hour of the week.",

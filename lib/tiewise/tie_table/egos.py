@@ -67,7 +67,7 @@ def find(keys: Ints, among: Ints) -> Ints:
 
 
 def find_ties(a: Ints, b: Ints, among_a: Ints, among_b: Ints) -> Ints:
-    """The same for pairs of keys that are all there."""
+    """Where each pair is among the others, which must hold them all and none twice."""
     numbers, _ = number_pairs(np.concatenate([among_a, a]), np.concatenate([among_b, b]))
     return numbers[len(among_a) :]
 
@@ -121,8 +121,8 @@ def _calls_begun(
     return calls, hours[:filled]
 
 
-def gather(arcs: Arcs, members: Ints | None, names: Names | None) -> tuple[Egos, Bools]:
-    """The egos of one bucket, `members` only if given, and which of their arcs may be focal."""
+def gather(arcs: Arcs, members: Ints | None, names: Names | None) -> tuple[Egos, Ints]:
+    """The egos of one bucket, `members` only if given, and the arc behind each neighbour."""
     rows, keys = pd.factorize(arcs.person)
     hourly_counts = _hourly_counts(rows, arcs.calls, arcs.hours, len(keys))
     events = np.bincount(rows, arcs.contacts, len(keys)).astype(np.int64)
@@ -141,7 +141,7 @@ def gather(arcs: Arcs, members: Ints | None, names: Names | None) -> tuple[Egos,
         hourly_counts,
         None if names is None else names.text.take(find(keys, names.keys)),
     )
-    return egos, arcs.may_be_focal.take(order)
+    return egos, order
 
 
 @kernel

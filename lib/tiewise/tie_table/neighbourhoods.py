@@ -1,6 +1,8 @@
 """The overlap join: each focal tie is measured in the bucket of its person with more neighbours.
 
 A neighbour list goes to a bucket once, however many ties it has there, and a hub's never moves.
+In a dense graph nearly every list goes to every bucket, so a bucket holds its own lists and
+those from one other bucket at a time.
 """
 
 from collections.abc import Iterator
@@ -11,14 +13,19 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from tiewise.engine.blocks import Blocks
+from tiewise.engine.blocks import Blocks, Kept
 from tiewise.engine.serialisation import DRIVER, Addressed, Inbox, concatenate, scatter, take
+from tiewise.errors import InputError
 from tiewise.kernels.arrays import Array, Floats, Ints, key_buckets, pair_buckets, split_rows
 from tiewise.tie_table.adjacency import Adjacency, DegreeMessages
-from tiewise.tie_table.draw import Draw, SampledOverlaps
 from tiewise.tie_table.egos import Egos, find
 from tiewise.tie_table.overlap import Hosts
 from tiewise.tie_table.rhythm import daily_divergences
+from tiewise.tie_table.sampling import HashSample, SampledOverlaps
+from tiewise.tie_table.signatures import Signatures
+
+_NO_SAMPLE = HashSample(0, 0)
+_NOBODY = np.empty(0, np.int64)
 
 
 class NeighbourhoodFeatures(NamedTuple):
@@ -57,24 +64,34 @@ class _Visits(NamedTuple):
 
 
 def measure_neighbourhoods(
-    adjacency: Adjacency, tie_buckets: int, keep_series: bool, draw: Draw
+    adjacency: Adjacency,
+    tie_buckets: int,
+    keep_series: bool,
+    sample: HashSample = _NO_SAMPLE,
+    hubs: Ints = _NOBODY,
+    merged: int = 1,
 ) -> Blocks:
-    """Send `NeighbourhoodFeatures` to the ties, and a `Tally` and a sample to the driver."""
-    buckets, hubs, active_windows = adjacency.buckets, adjacency.hubs, adjacency.active_windows
+    """Send `NeighbourhoodFeatures` to the ties, and a `Tally` and the `sample` to the driver.
+
+    The ties' buckets are taken as coarsened by the factor `merged`. `Signatures` pass through,
+    so that the adjacency can be released.
+    """
+    buckets, active_windows = adjacency.buckets, adjacency.active_windows
 
     def visit(_: int, inbox: Inbox) -> Iterator[Addressed]:
-        egos, notices = inbox.joined(Egos), inbox.joined(DegreeMessages)
-        if egos is None or notices is None or not len(egos.keys):
+        egos, messages = inbox.joined(Egos), inbox.joined(DegreeMessages)
+        if egos is None or messages is None or not len(egos.keys):
             return
-        rows = find(notices.person, egos.keys)
-        fewer = notices.neighbour_degree - egos.degrees[rows]
-        goes = (rows >= 0) & ((fewer > 0) | ((fewer == 0) & (notices.person < notices.neighbour)))
-        rows, hosts = rows[goes], notices.neighbour[goes]
+        rows = find(messages.person, egos.keys)
+        fewer = messages.neighbour_degree - egos.degrees[rows]
+        goes = (rows >= 0) & ((fewer > 0) | ((fewer == 0) & (messages.person < messages.neighbour)))
+        rows, hosts = rows[goes], messages.neighbour[goes]
         for bucket, ties in split_rows(key_buckets(hosts, buckets), buckets):
             visitor_rows, visitors = pd.factorize(rows[ties])
             yield bucket, _Visits(egos.take(visitors), visitor_rows, hosts[ties])
 
-    def receive(_: int, inbox: Inbox) -> Iterator[Addressed]:
+    def receive(bucket: int, inbox: Inbox) -> Iterator[Addressed]:
+        yield from ((bucket, people) for people in inbox.each(Signatures))
         egos = inbox.joined(Egos)
         if egos is None:
             return
@@ -83,17 +100,28 @@ def measure_neighbourhoods(
         if not parts:
             return
         ties = concatenate(parts)
-        yield from scatter(ties, pair_buckets(ties.a, ties.b, tie_buckets), tie_buckets)
+        yield from scatter(ties, pair_buckets(ties.a, ties.b, tie_buckets) // merged, tie_buckets)
         common = ties.common_neighbours
         yield (
             DRIVER,
             Tally(len(common), int((common > 0).sum()), int(common.sum()), hosts.from_hubs),
         )
         sampled = SampledOverlaps(*(getattr(ties, name) for name in SampledOverlaps._fields))
-        yield DRIVER, take(sampled, draw.rows(ties.a, ties.b))
+        yield DRIVER, take(sampled, sample.rows(ties.a, ties.b))
 
-    visits = adjacency.blocks.group(buckets, visit)
-    return (visits + adjacency.blocks.only(Egos)).group(buckets, receive)
+    visits = adjacency.blocks.only(Egos, DegreeMessages).group(buckets, visit)
+    hosts = adjacency.blocks.only(Egos, Signatures)
+    return (visits + hosts).group(buckets, receive, streamed=_Visits)
+
+
+def tally_of(measured: Kept, adjacency: Adjacency) -> Tally:
+    """Add up the tallies of `measure_neighbourhoods`, and refuse a graph with no focal tie."""
+    if not (tallies := measured.driver_results(Tally)):
+        raise InputError(
+            f"No tie joins two of the {adjacency.people:,} subscribers, so the table would be "
+            "empty. Give a fuller list with --subscribers."
+        )
+    return Tally(*np.sum(tallies, axis=0).tolist())
 
 
 def _measure(hosts: Hosts, visits: _Visits) -> NeighbourhoodFeatures:

@@ -1,45 +1,49 @@
 """From events to the tie table, stage by stage."""
 
+import math
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
+from tiewise.clock import DAY
 from tiewise.engine.blocks import Kept
 from tiewise.engine.rows import Rows
-from tiewise.errors import InputError
 from tiewise.events.dataset import Events
-from tiewise.events.histories import Histories, People
 from tiewise.events.service_numbers import without_service_numbers
-from tiewise.events.side_tables import read_people
 from tiewise.results.columns import schema_of
 from tiewise.settings import MICROS
-from tiewise.tie_table.adjacency import build_adjacency
+from tiewise.tie_table.adjacency import Adjacency
 from tiewise.tie_table.assembly import Assembly
+from tiewise.tie_table.burst_gap import default_burst_gap
 from tiewise.tie_table.channels import channel_suffixes
 from tiewise.tie_table.columns import tie_columns
-from tiewise.tie_table.draw import (
-    SAMPLE_SIZE,
-    Draw,
-    SampledEvents,
-    SampledOverlaps,
-    reservation,
-    sample_events,
+from tiewise.tie_table.focal import FocalTies, find_focal_ties
+from tiewise.tie_table.neighbourhoods import (
+    NeighbourhoodFeatures,
+    Tally,
+    measure_neighbourhoods,
+    tally_of,
 )
-from tiewise.tie_table.neighbourhoods import NeighbourhoodFeatures, Tally, measure_neighbourhoods
 from tiewise.tie_table.provenance import METADATA_KEY, Provenance
-from tiewise.tie_table.sample import Sample
+from tiewise.tie_table.sampled_ties import SampledTies
+from tiewise.tie_table.sampling import HashSample, SampledOverlaps, reservation
 from tiewise.tie_table.settings import TieSettings
+from tiewise.tie_table.signatures import signature_rows
+from tiewise.tie_table.subscribers import subscribers_of
 from tiewise.tie_table.windows import Windows
+
+EVENTS_PER_MERGED_BUCKET = 500_000
 
 
 @dataclass(frozen=True)
 class TieTable:
     rows: Rows
-    """Lazy: its features are computed as it is written."""
+    """The ties, whose features are computed as they are written."""
+    signatures: Rows
     held: tuple[Kept, ...]
-    """To release once the rows are written."""
+    """To release once `rows` and `signatures` are written."""
     events: Events
     """The events that remained after service numbers were removed."""
     weekly_groups: pa.Table
@@ -54,92 +58,77 @@ def tie_table(
     exclude: Any = None,
     weekly_groups: tuple[int, ...] | None = None,
 ) -> TieTable:
-    """`subscribers` and `exclude` are side tables. Given `weekly_groups` are not learned anew."""
-    if all_events.lost_served and subscribers is None:
-        raise InputError(
-            "This DataFrame has events that `read_events` did not return with it, so who the "
-            "operator serves is unknown. Give subscribers=, or read all the files in one call."
-        )
+    """Measure the graph, and return the tables that are ready to be written.
+
+    `subscribers` and `exclude` are side tables. Given `weekly_groups` are not learned anew.
+    """
     stage = all_events.engine.progress.stage
     events = without_service_numbers(all_events, exclude, settings.max_degree)
     windows = Windows.within(events.start, events.end, settings.window.micros, settings.step.micros)
-    served = events.blocks.only(People) if events.has_served else None
-    members = served if subscribers is None else read_people(events, subscribers, "--subscribers")
+    members = subscribers_of(events, subscribers)
 
     with stage("Building the graph"):
-        adjacency = build_adjacency(events, members, windows, settings.seed)
+        graph, focal = find_focal_ties(events, members, windows, settings.seed)
     with stage("Measuring overlap"):
-        draw = Draw(settings.seed, min(1.0, SAMPLE_SIZE / max(adjacency.focal_estimate, 1)))
-        sieve, timezone = adjacency.sieve, events.timezone
-        sampled = events.blocks.each(
-            Histories, lambda _, ties: sample_events(ties, draw, sieve, timezone)
-        )
-        measured = measure_neighbourhoods(adjacency, events.buckets, settings.overlap_series, draw)
-        surroundings = (measured + sampled).keep()
-        adjacency.blocks.release()
-    if not surroundings.driver_results(Tally):
-        raise InputError(
-            f"No tie joins two of the {adjacency.people:,} subscribers, so the table would be "
-            "empty. Give a fuller list with --subscribers."
-        )
-    tally = Tally(*np.sum(surroundings.driver_results(Tally), axis=0).tolist())
+        merged = _buckets_to_merge(events, graph, focal, windows, settings.overlap_series)
+        neighbourhoods = measure_neighbourhoods(
+            graph, events.buckets, settings.overlap_series, focal.sample, focal.hubs.keys, merged
+        ).keep()
+        graph.blocks.release()
+    tally = tally_of(neighbourhoods, graph)
 
     with stage("Grouping the week's hours"):
-        sample = Sample(
-            surroundings.driver_results(SampledOverlaps), surroundings.driver_results(SampledEvents)
-        )
+        sampled = SampledTies(neighbourhoods.driver_results(SampledOverlaps), focal.sampled)
         if weekly_groups is None:
-            reserved = reservation(draw, tally.focal_ties)
-            grouping = sample.learn_groups(settings.weekly_groups, reserved)
+            reserved = reservation(focal.sample, tally.focal_ties)
+            grouping = sampled.learn_groups(settings.weekly_groups, reserved)
         else:
-            reserved, grouping = Draw(settings.seed, 0), np.array(weekly_groups) - 1
+            reserved, grouping = HashSample(settings.seed, 0), np.array(weekly_groups) - 1
 
-    provenance = Provenance(
-        start=events.start / MICROS,
-        end=events.end / MICROS,
-        timezone=timezone,
-        dated=events.dated,
-        directed=events.directed,
-        burst_gap=settings.burst_gap,
-        weekly_groups=(grouping + 1).tolist(),
-        channels=channel_suffixes(events.channels),
-    )
+    provenance = _provenance(events, settings, tuple((grouping + 1).tolist()))
     schema = _schema(events.ids.type, settings, provenance)
-    assembly = Assembly(
-        schema,
-        events.start,
-        events.end,
-        timezone,
-        events.directed,
-        settings.burst_gap,
-        settings.burst_gaps,
-        provenance.channels,
-        grouping,
-        reserved,
-    )
-    both = events.blocks.only(Histories) + surroundings.only(NeighbourhoodFeatures)
+    assembly = Assembly(schema, events.start, events.end, provenance, settings.burst_gaps, reserved)
+    both = focal.histories.coarsened(merged) + neighbourhoods.only(NeighbourhoodFeatures)
     return TieTable(
-        rows=Rows(both.group(events.buckets, assembly), schema),
-        held=(surroundings,) if events is all_events else (surroundings, events.blocks),
+        rows=Rows(both.group_in_pandas(math.ceil(events.buckets / merged), assembly), schema),
+        signatures=signature_rows(neighbourhoods, events.ids.type),
+        held=(neighbourhoods, *focal.held, *([] if events is all_events else [events.blocks])),
         events=events,
-        weekly_groups=sample.weekly_groups(grouping),
-        examples=sample.examples(events.start),
+        weekly_groups=sampled.weekly_groups(grouping),
+        examples=sampled.examples(events.start),
         facts={
             "provenance": provenance.model_dump(),
             "events": events.event_count,
             "all_ties": events.tie_count,
             "removed_ties": all_events.tie_count - events.tie_count,
-            "people": adjacency.people,
-            "has_subscribers": members is not None,
-            "focal_ties": tally.focal_ties,
-            "embedded_ties": tally.embedded_ties,
-            "hubs": len(adjacency.hubs),
-            "largest_degree": adjacency.largest_degree,
-            "hub_share": tally.from_hubs / (tally.common_neighbours or 1),
-            "windows": windows.number,
-            "outage_windows": np.flatnonzero(~adjacency.active_windows).tolist(),
-            "shorter_than_a_window": events.end - events.start < settings.window.micros,
+            **_graph_facts(graph, focal, tally),
+            **_window_facts(events, windows, graph, settings),
         },
+    )
+
+
+def _buckets_to_merge(
+    events: Events, graph: Adjacency, focal: FocalTies, windows: Windows, keep_series: bool
+) -> int:
+    """Each call of the last stage and each file has a cost, so small buckets are handled together."""
+    # Eight windows of a series take about as much memory as an event.
+    load = focal.events + keep_series * graph.focal_estimate * windows.number // 8
+    return max(1, events.buckets // events.engine.buckets_for(load, EVENTS_PER_MERGED_BUCKET))
+
+
+def _provenance(
+    events: Events, settings: TieSettings, weekly_groups: tuple[int, ...]
+) -> Provenance:
+    usual_gap = default_burst_gap(events.end - events.start, events.resolution)
+    return Provenance(
+        start=events.start / MICROS,
+        end=events.end / MICROS,
+        timezone=events.timezone,
+        dated=events.dated,
+        directed=events.directed,
+        burst_gap=usual_gap if settings.burst_gap is None else settings.burst_gap,
+        weekly_groups=weekly_groups,
+        channels=channel_suffixes(events.channels),
     )
 
 
@@ -149,3 +138,27 @@ def _schema(id_type: pa.DataType, settings: TieSettings, provenance: Provenance)
     schema = schema_of(columns, id_type)
     node_a = schema.field(0).with_metadata({METADATA_KEY: provenance.model_dump_json()})
     return schema.set(0, node_a)
+
+
+def _graph_facts(graph: Adjacency, focal: FocalTies, tally: Tally) -> dict[str, Any]:
+    return {
+        "people": graph.people,
+        "has_subscribers": graph.subscriber_filter is not None,
+        "focal_ties": tally.focal_ties,
+        "embedded_ties": tally.embedded_ties,
+        "hubs": len(focal.hubs.keys),
+        "hub_degree": focal.hubs.fewest_ties,
+        "largest_degree": focal.hubs.largest_degree,
+        "hub_share": tally.from_hubs / (tally.common_neighbours or 1),
+    }
+
+
+def _window_facts(
+    events: Events, windows: Windows, graph: Adjacency, settings: TieSettings
+) -> dict[str, Any]:
+    return {
+        "windows": windows.number,
+        "outage_windows": np.flatnonzero(~graph.active_windows).tolist(),
+        "shorter_than_a_window": events.end - events.start < settings.window.micros,
+        "days_after_windows": max(events.end - windows.end, 0) / DAY,
+    }

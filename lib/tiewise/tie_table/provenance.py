@@ -26,6 +26,8 @@ class Provenance(BaseModel):
     """The group, from 1, of each of the week's 168 hours, Monday 00:00 first."""
     channels: tuple[str, ...] = ()
     """The channels that have columns, as those are named: `sms` for `contacts_sms`."""
+    sole_channel: str | None = None
+    """The channel, named likewise, if the events have just one. It has no columns."""
 
     @classmethod
     def of(cls, ties: DataFrame) -> Self | None:

@@ -11,8 +11,8 @@ class TieSettings(ServiceNumbers, Seeded):
 
     subscribers: str | None = None
     """A list of ids. Only ties between two of them get a row; all events still count."""
-    burst_gap: Span = Span.parse("26h")
-    """The longest gap inside a train of events."""
+    burst_gap: Span | None = None
+    """The longest gap inside a train of events: 26h, or less for under 14 days of snapshots."""
     burst_gaps: CommaList[Span] = Field((), max_length=32)
     """Further gaps, such as 1h,6h,3d. Each adds a column that counts its trains."""
     window: Span = Span.parse("28d")

@@ -2,10 +2,20 @@
 
 from typing import Any
 
+from tiewise.results.manifest import Summary
+from tiewise.settings import Span
+from tiewise.tie_table.burst_gap import PAPER_GAP
 from tiewise.tie_table.settings import TieSettings
+lazy from tiewise.tie_table.pipeline import TieTable
 
 
-def describe(facts: dict[str, Any], settings: TieSettings) -> list[str]:
+def summarise(table: TieTable, settings: TieSettings, *closing_lines: str) -> Summary:
+    events = table.events
+    lines = [*events.summary, *_describe(table.facts, settings), *closing_lines]
+    return Summary(lines, table.facts | {"reading": events.facts}, events.accounting)
+
+
+def _describe(facts: dict[str, Any], settings: TieSettings) -> list[str]:
     focal = facts["focal_ties"]
     if facts["has_subscribers"]:
         scope = f"{facts['people']:,} subscribers, out of {facts['all_ties']:,} ties in all"
@@ -17,11 +27,12 @@ def describe(facts: dict[str, Any], settings: TieSettings) -> list[str]:
     ]
     if facts["removed_ties"]:
         lines.append(f"{facts['removed_ties']:,} ties of service numbers were removed first.")
-    if facts["embedded_ties"]:
+    lines.append(describe_hubs(facts))
+    burst_gap = Span(facts["provenance"]["burst_gap"])
+    if settings.burst_gap is None and burst_gap != PAPER_GAP:
         lines.append(
-            f"The {facts['hubs']} largest hubs, with up to about {facts['largest_degree']:,} ties, "
-            f"supply {facts['hub_share']:.0%} of common neighbours. "
-            "If they are service numbers, see --exclude and --max-degree."
+            f"The burst gap is {burst_gap}, to fit so short an observation of snapshots. "
+            f"--burst-gap sets another, such as the usual {PAPER_GAP}."
         )
     if facts["shorter_than_a_window"]:
         lines.append(
@@ -35,4 +46,26 @@ def describe(facts: dict[str, Any], settings: TieSettings) -> list[str]:
             f"window{'s' * (windows - outages != 1)} of {settings.window}, {settings.step} apart"
             + (f"; {outages:,} more had no event and are left out." if outages else ".")
         )
+        if days := round(facts["days_after_windows"], 1):
+            lines.append(
+                f"The last {days:g} day{'s' * (days != 1)} of the observation "
+                f"{'falls' if days == 1 else 'fall'} after the last window."
+            )
     return lines
+
+
+def describe_hubs(facts: dict[str, Any]) -> str:
+    """Give the largest degree, and advice where hubs supply common neighbours."""
+    hubs = facts["hubs"]
+    # A folder without `hub_degree` holds an estimate, and calls its ten largest people hubs.
+    if "hub_degree" not in facts:
+        return f"The largest degree is about {facts['largest_degree']:,}."
+    largest = f"The largest degree is {facts['largest_degree']:,}."
+    if not facts["hub_share"]:
+        return largest
+    who = "The one hub" if hubs == 1 else f"The {hubs} largest hubs"
+    return (
+        f"{largest} {who}, with {facts['hub_degree']:,} ties or more, "
+        f"{'supplies' if hubs == 1 else 'supply'} {facts['hub_share']:.0%} of common neighbours. "
+        "To remove service numbers, see --exclude and --max-degree."
+    )

@@ -37,6 +37,11 @@ class Windows(NamedTuple):
             )
         return cls(start, width, step, number)
 
+    @property
+    def end(self) -> int:
+        """When the last window closes."""
+        return self.start + (self.number - 1) * self.step + self.width
+
     def masks(self, offsets: Ints, time: Ints) -> Array:
         """For each tie, the windows in which it has an event."""
         return _masks(offsets, time, *self)

@@ -8,12 +8,12 @@ from tiewise.clock import DAY, WEEK_HOURS
 from tiewise.engine.serialisation import concatenate, take
 from tiewise.kernels.arrays import Ints
 from tiewise.tie_table.columns import EXAMPLES, WEEKLY_GROUPS
-from tiewise.tie_table.draw import EXAMPLE_CONTACTS, Draw, SampledEvents, SampledOverlaps
 from tiewise.tie_table.egos import find_ties
+from tiewise.tie_table.sampling import EXAMPLE_CONTACTS, HashSample, SampledEvents, SampledOverlaps
 from tiewise.tie_table.weekly import label, learn_groups, overlap_correlations
 
 
-class Sample:
+class SampledTies:
     def __init__(self, overlaps: list[SampledOverlaps], events: list[SampledEvents]) -> None:
         joined = concatenate(overlaps)
         # In the order of their keys, so that no sum depends on which task came first.
@@ -27,7 +27,7 @@ class Sample:
         self._event_shares = counts.sum(axis=0) / self._contacts.sum()
         self._shares = sparse.csr_array(counts / self._contacts[:, None])
 
-    def learn_groups(self, groups: int, reserved: Draw) -> Ints:
+    def learn_groups(self, groups: int, reserved: HashSample) -> Ints:
         # A tie with one event shows nothing of which hours go together.
         repeated = np.flatnonzero(self._contacts > 1)
         consulted = reserved.holds(self._ties.a, self._ties.b)
