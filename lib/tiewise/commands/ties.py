@@ -3,7 +3,6 @@
 from typing import ClassVar
 
 from tiewise.commands.runtime import CommandOptions, OutOptions, Runtime
-from tiewise.errors import TiewiseError
 from tiewise.input.settings import InputSettings, ReadSettings
 from tiewise.results.manifest import Summary, combine_fingerprints
 from tiewise.tie_table.settings import TieSettings
@@ -41,15 +40,8 @@ def run(options: Options, runtime: Runtime, weekly_groups: tuple[int, ...] | Non
         events = events_of(options, runtime)
         table = tie_table(events, options, *lists, weekly_groups)
         with runtime.progress.stage("Computing features"):
-            written = (
-                staging.write("ties", table.rows),
-                staging.write("signatures", table.signatures),
-            )
-        if written != (counted := (table.facts["focal_ties"], table.facts["people"])):
-            raise TiewiseError(
-                "The graph has {:,} ties of {:,} people, but {:,} and {:,} were written. "
-                "Earlier results are untouched. Run the command again.".format(*counted, *written)
-            )
+            staging.write("ties", table.rows)
+            staging.write("signatures", table.signatures)
         staging.write("weekly_groups", table.weekly_groups)
         staging.write("examples", table.examples)
         stage_reading(staging, table.events)

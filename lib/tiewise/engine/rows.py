@@ -2,17 +2,19 @@
 
 import io
 import math
-import re
+import shutil
 import uuid
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
 import pyarrow as pa
 import pyarrow.parquet as pq
-from pyspark.sql import DataFrame
+from pyspark.sql import DataFrame, Observation
+from pyspark.sql import functions as sql
 from pyspark.sql.pandas.types import from_arrow_type
 from pyspark.sql.types import StructField, StructType
 
@@ -22,13 +24,13 @@ from tiewise.engine.failures import translate_spark_errors
 from tiewise.engine.serialisation import DRIVER, Addressed, SerialisedBlock, deserialise
 from tiewise.engine.sharing import where_shared
 from tiewise.storage.base import literal, local_path, open_storage
+from tiewise.storage.interface import Storage
 
 _SPARK_SCHEMA_KEY = "org.apache.spark.sql.parquet.row.metadata"
 _FILE_BYTES = 256 << 20
 """The most that one file's rows take in memory."""
 _PARQUET_END = b"PAR1"
 _AS_TEXT = "_text"
-_COMMITTED = re.compile(rf"{_AS_TEXT}/rows=(?P<rows>\d+)/part-[^/]*")
 _RENAMES_AT_ONCE = 16
 
 
@@ -69,6 +71,7 @@ class Rows:
             self.write(str(folder))
             reader = engine.spark.read.schema(spark_schema(self.schema))
             frame = reader.parquet(*literal([str(folder)]))
+            engine.release_with(frame, partial(shutil.rmtree, folder, ignore_errors=True))
         else:
             frame = self.to_frame().persist()
             with translate_spark_errors():
@@ -78,7 +81,7 @@ class Rows:
         return frame
 
     def write(self, location: str) -> int:
-        """Write a new folder of Parquet files, and return its number of rows.
+        """Write a new folder of Parquet files, and return the rows that the tasks produced.
 
         Tasks always encode the files themselves, which is several times as quick as Spark's writer.
         """
@@ -123,27 +126,30 @@ class Rows:
         def encode(blocks: Iterable[Addressed]) -> Iterator[SerialisedBlock]:
             guard()
             for table in _file_sized(blocks, schema, file_bytes):
+                # A file needs no bucket, so that column carries its number of rows.
                 yield SerialisedBlock(len(table), "", _encoded(table).removesuffix(_PARQUET_END))
 
-        storage = open_storage(location, lambda: engine)
-        lines = self.blocks.packed_by(encode).selectExpr("bucket AS rows", "string(payload)")
-        options = {
-            "lineSep": _PARQUET_END.decode(),
-            "maxRecordsPerFile": "1",
-            "compression": "none",
-        }
+        produced = Observation()
+        files = self.blocks.packed_by(encode).observe(produced, sql.sum("bucket").alias("rows"))
+        writer = files.selectExpr("string(payload)").write.option("maxRecordsPerFile", 1)
         with translate_spark_errors():
-            # The folders named rows=N tell each file's length, with no job to read them.
-            lines.write.options(**options).partitionBy("rows").text(f"{location}/{_AS_TEXT}")
-        committed = [found for found in map(_COMMITTED.fullmatch, storage.files(_AS_TEXT)) if found]
-        # An object store renames a file by copying it, which takes a while.
-        with ThreadPoolExecutor(_RENAMES_AT_ONCE) as threads:
-            names = (found[0] for found in committed)
-            list(threads.map(storage.move, names, map(_file_name, range(len(committed)))))
-        storage.delete(_AS_TEXT)
-        if not committed:
-            storage.write(_file_name(0), _encoded(schema.empty_table()))
-        return sum(int(found["rows"]) for found in committed)
+            writer.text(f"{location}/{_AS_TEXT}", "none", lineSep=_PARQUET_END.decode())
+        _rename_as_parquet(open_storage(location, lambda: engine), schema)
+        return int(produced.get["rows"] or 0)
+
+
+def _rename_as_parquet(storage: Storage, schema: pa.Schema) -> None:
+    """Take the committed files out of the text writer's folder, less any that it left empty."""
+    entries = storage.entries(_AS_TEXT)
+    names = [
+        file.name for file in entries if file.size and file.name.startswith(f"{_AS_TEXT}/part-")
+    ]
+    # An object store renames a file by copying it, which takes a while.
+    with ThreadPoolExecutor(_RENAMES_AT_ONCE) as threads:
+        list(threads.map(storage.move, names, map(_file_name, range(len(names)))))
+    storage.delete(_AS_TEXT)
+    if not names:
+        storage.write(_file_name(0), _encoded(schema.empty_table()))
 
 
 def _file_sized(blocks: Iterable[Addressed], schema: pa.Schema, most: int) -> Iterator[pa.Table]:
@@ -176,9 +182,11 @@ def _encoded(table: pa.Table) -> bytes:
 
 
 def write_frame(frame: DataFrame, location: str) -> int:
+    """Write Parquet with Spark's writer, and return the number of rows that the tasks produced."""
+    produced = Observation()
     with translate_spark_errors():
-        frame.write.parquet(location)
-        return frame.sparkSession.read.schema(frame.schema).parquet(*literal([location])).count()
+        frame.observe(produced, sql.count(sql.lit(1)).alias("rows")).write.parquet(location)
+        return int(produced.get["rows"])
 
 
 def write_parquet(table: pa.Table, file: Path | BinaryIO | pa.NativeFile) -> None:

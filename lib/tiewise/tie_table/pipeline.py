@@ -110,7 +110,7 @@ def tie_table(
 def _buckets_to_merge(
     events: Events, graph: Adjacency, focal: FocalTies, windows: Windows, keep_series: bool
 ) -> int:
-    """Each call of the last stage and each file has a cost, so small buckets are handled together."""
+    """Each call of the last stage has a cost, so small buckets are handled together."""
     # Eight windows of a series take about as much memory as an event.
     load = focal.events + keep_series * graph.focal_estimate * windows.number // 8
     return max(1, events.buckets // events.engine.buckets_for(load, EVENTS_PER_MERGED_BUCKET))
