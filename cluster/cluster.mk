@@ -34,7 +34,7 @@ $(CACHE)/spark-for-iceberg/.ready: cluster/cluster.mk | $(INSTALLED)
 # Hadoop's jars must be of the version that PySpark carries.
 HADOOP = $(patsubst hadoop-client-api-%.jar,%,$(notdir $(shell find .venv -name 'hadoop-client-api-*.jar')))
 PACKAGES_s3 = org.apache.hadoop:hadoop-aws:$(HADOOP)
-PACKAGES_hadoop = org.apache.hadoop:hadoop-client-minicluster:$(HADOOP)
+PACKAGES_hadoop = org.apache.hadoop:hadoop-client-minicluster:$(HADOOP),org.bouncycastle:bcpkix-jdk18on:1.87
 PACKAGES_graphframes = io.graphframes:graphframes-spark4_2.13:0.12.3
 PACKAGES_delta = io.delta:delta-spark_4.3_2.13:4.5.0
 PACKAGES_iceberg = org.apache.iceberg:iceberg-spark-runtime-4.1_2.13:1.12.0

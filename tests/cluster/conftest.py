@@ -77,6 +77,14 @@ def archive(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
+def unpacked(archive, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("environment")
+    run(["tar", "-xzf", archive], environment(), folder)
+    yield folder
+    shutil.rmtree(folder)
+
+
+@pytest.fixture(scope="session")
 def cluster(warm, tmp_path_factory):
     folder = tmp_path_factory.mktemp("cluster")
     with servers.standalone(folder, environment(**warm)) as cluster:

@@ -36,11 +36,10 @@ def submit(cluster, archive, spark_settings):
     return command
 
 
-def test_the_archive_holds_everything_but_spark(archive, cluster, tmp_path):
-    run(["tar", "-xzf", archive], cluster.env, tmp_path)
+def test_the_archive_holds_everything_but_spark(unpacked, cluster, tmp_path):
     script = "import importlib.util as u, tiewise, lightgbm; print(tiewise, u.find_spec('pyspark'))"
-    printed = run([tmp_path / "bin/python", "-c", script], cluster.env, tmp_path)
-    assert f"{tmp_path}/packages/tiewise/__init__.py'> None" in printed
+    printed = run([unpacked / "bin/python", "-c", script], cluster.env, tmp_path)
+    assert f"{unpacked}/packages/tiewise/__init__.py'> None" in printed
 
 
 def test_the_main_jobs_give_the_tables_of_local_mode(submit, cluster, calls, reference, tmp_path):
