@@ -19,7 +19,7 @@ spark.sql("DELETE FROM phone.calls WHERE mistake")
 
 def month(end, *options):
     command = ["run", "--table", "phone.calls", "--subscribers", subscribers, "--end", end]
-    command += ["--out", end, "--out-table", "phone.ties", *options]
+    command += ["--lookback", "60d", "--out", end, "--out-table", "phone.ties", *options]
     assert execute(command) == 0
 
 

@@ -48,11 +48,9 @@ def test_deleted_rows_and_a_repeated_month(table_format, unpacked, warm, cli, ci
 
     published = table(tmp_path / "published").groupby("observation_end")
     assert len(published) == 2
-    for end, month in zip(
-        ("2024-04-01", "2024-05-01"), dict(list(published)).values(), strict=True
-    ):
+    for end, (_, month) in zip(("2024-04-01", "2024-05-01"), published, strict=True):
         local = tmp_path / f"local-{end}"
-        reading = [events, "--subscribers", subscribers, "--end", end]
+        reading = [events, "--subscribers", subscribers, "--end", end, "--lookback", "60d"]
         groups = ["--weekly-groups-from", tmp_path / "2024-04-01"] * (end == "2024-05-01")
         assert cli("ties", *reading, *groups, "--out", local).code == 0
         expected = table(local / "ties").merge(table(tmp_path / end / "strength"))

@@ -16,6 +16,7 @@ from tiewise.report.sampling import Sample
 from tiewise.report.sections.persistence import stretches_of
 from tiewise.report.words import count, percent, sentences, span
 from tiewise.settings import Span
+from tiewise.tie_table.summary import describe_hubs
 
 _READERS = {"ties": "Tie strength", "persistence": "Persistence"}
 _NIGHT = slice(1, 6)
@@ -141,10 +142,7 @@ def _network(results: Results) -> Exhibit:
         + f". The median tie has {count(int(contacts.quantile(0.5, 'lower')), 'contact')}.",
         facts["removed_ties"]
         and f"{count(facts['removed_ties'], 'tie')} of service numbers were removed first.",
-        facts["embedded_ties"]
-        and f"The {facts['hubs']:,} largest hubs have up to about {facts['largest_degree']:,} "
-        f"ties and supply {percent(facts['hub_share'])} of all common neighbours. If they are "
-        "service numbers, see --exclude and --max-degree.",
+        describe_hubs(facts),
         not sample.is_whole and f"The curves are estimates from {len(contacts):,} sampled ties.",
     )
     degrees = partial(
