@@ -14,7 +14,7 @@ from tiewise.errors import InputError, TiewiseError
 from tiewise.progress import show
 lazy from tiewise.commands import catalog
 lazy from tiewise.commands.arguments import parse_options
-lazy from tiewise.commands.runtime import Runtime
+lazy from tiewise.commands.runtime import OutOptions, Runtime
 lazy from tiewise.engine.core import Engine
 lazy from tiewise.engine.failures import translate_spark_errors
 lazy from tiewise.settings import suggest
@@ -30,6 +30,7 @@ COMMANDS = {
     "persistence": "Measure whether people return to the same partners (NPC).",
     "report": "Write one HTML page from whatever a results folder holds.",
     "export": "Write a table as CSV, or the tie graph as GraphML.",
+    "status": "Check that a results folder's results are whole and current.",
     "generate": "Make synthetic call records of any size.",
     "prepare": "Compile once after installing, so that every local run starts sooner.",
 }
@@ -74,6 +75,8 @@ def _dispatch(arguments: Sequence[str], engine: Engine | None) -> None:
     options = parse_options(f"tiewise {name}", COMMANDS[name], command.Options, rest, _all_keys)
     with translate_spark_errors(), Runtime(options, engine, catalog.is_needed(options)) as runtime:
         command.run(options, runtime)
+        if isinstance(options, OutOptions) and options.run_id:
+            runtime.writing(options.out).record_success(options.run_id)
 
 
 def _module(name: str) -> ModuleType:

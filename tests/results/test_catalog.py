@@ -61,6 +61,33 @@ def test_a_retry_replaces_its_own_month_and_keeps_the_others(spark, database, re
         publish(text_ids, "monthly.ties")
 
 
+def test_columns_of_other_versions_and_channels_come_and_go(spark, database, results):
+    pair = {"node_a": [1], "node_b": [2], "contacts": [5]}
+    months = [
+        pair,
+        {"contacts_sms": [4], "events_a": [9], **pair, "iet_mean_censored": [0.5]},
+        pair | {"contacts_call": [3], "events_a": [8]},
+    ]
+    for days, ties in enumerate(months, 1):
+        assert publish(results(days, ties), "monthly.ties") == 1
+    table = spark.table("monthly.ties").sort("observation_end")
+    columns = ["contacts", "events_a", "iet_mean_censored", "contacts_sms", "contacts_call"]
+    assert list(map(tuple, table.select(columns).collect())) == [
+        (5, None, None, None, None),
+        (5, 9, 0.5, 4, None),
+        (5, 8, None, None, 3),
+    ]
+    assert "events" in table.schema["events_a"].metadata["comment"]
+
+    other_settings = results(4, pair | {"week_03": [1.0], "events_b": [1]})
+    with pytest.raises(InputError, match=r"differs from these ties in week_03\."):
+        publish(other_settings, "monthly.ties")
+    assert spark.table("monthly.ties").columns == table.columns
+    spark.sql("ALTER TABLE monthly.ties ADD COLUMNS (my_note STRING)")
+    with pytest.raises(InputError, match="differs from these ties in my_note"):
+        publish(results(1, pair), "monthly.ties")
+
+
 def test_what_cannot_be_published_is_refused(spark, database, results):
     spark.sql("CREATE TABLE monthly.mine (x INT) USING parquet")
     for name, message in [

@@ -24,6 +24,7 @@ lazy from tiewise.storage.hadoop import default_file_system
 # With none of these set, nothing but --conf can have changed Hadoop's default file system.
 _CONFIGURED_BY = (
     "PYSPARK_GATEWAY_PORT",
+    "PYSPARK_SUBMIT_ARGS",
     "SPARK_HOME",
     "SPARK_CONF_DIR",
     "HADOOP_CONF_DIR",
@@ -86,6 +87,8 @@ class OutOptions(Overwriting):
 
     out: str
     """The results folder: a path, or any URI that Spark can write."""
+    run_id: str | None = None
+    """A name to record once the command has succeeded, for `tiewise status` to check."""
 
 
 class DirOptions(Overwriting):

@@ -8,11 +8,14 @@ lazy from pyspark.sql import DataFrame
 from tiewise.errors import InputError
 from tiewise.progress import Progress
 from tiewise.results.integrity import damage
+from tiewise.results.lock import PRIVATE
 from tiewise.results.manifest import Manifest, was_a_manifest
 from tiewise.results.staging import output_path
 from tiewise.storage.base import literal, open_storage
 from tiewise.storage.local import LocalStorage
 lazy from tiewise.engine.core import Engine
+
+RUN_ID = f"{PRIVATE}/run-id"
 
 
 def _no_engine() -> Engine:
@@ -33,13 +36,13 @@ class Contents:
         self.engine = engine
         self.storage = open_storage(location, engine, paths_are_local)
         self.is_local = isinstance(self.storage, LocalStorage)
-        self._progress = progress or Progress()
+        self.progress = progress or Progress()
 
     def current(self, job: str) -> Manifest | None:
         """The job's manifest, if its results are whole and made from the tables now here."""
         manifest, fault = self._examine(job)
         if fault:
-            self._progress.warn(f"The results of `tiewise {job}` are left out: {fault}.")
+            self.progress.warn(f"The results of `tiewise {job}` are left out: {fault}.")
         return manifest
 
     def require(self, job: str) -> Manifest:
@@ -62,8 +65,12 @@ class Contents:
         latest = max(readers, key=lambda manifest: manifest.finished, default=None)
         others = {m.job for m in readers if latest and m.read_other_events_than(latest)}
         for job in sorted(others):
-            self._progress.warn(f"The results of `tiewise {job}` are left out: other events.")
+            self.progress.warn(f"The results of `tiewise {job}` are left out: other events.")
         return {job: m for job, m in found.items() if others.isdisjoint({job, *m.derived_from})}
+
+    def last_run_id(self) -> str | None:
+        """The `--run-id` of the last run that was given one and succeeded."""
+        return self.storage.read(RUN_ID).decode() if self.storage.exists(RUN_ID) else None
 
     def locate(self, job: str, name: str) -> str:
         """The path or URI of one of a job's outputs."""

@@ -17,7 +17,7 @@ from tiewise.engine.failures import translate_spark_errors
 from tiewise.errors import InputError, TiewiseError
 from tiewise.kernels.cache_key import source_digest
 from tiewise.results import integrity, swap
-from tiewise.results.contents import Contents
+from tiewise.results.contents import RUN_ID, Contents
 from tiewise.results.lock import exclusive
 from tiewise.results.manifest import FORMAT_VERSION, Manifest, Summary, identify, is_verified
 from tiewise.results.staging import SHARED_TABLES, Staging, output_path
@@ -48,7 +48,7 @@ class ResultsFolder(Contents):
     @contextmanager
     def writing(self) -> Iterator[None]:
         """Be the only writer, and first finish or clear away what a killed run left."""
-        with exclusive(self.storage, self.location, self._progress) as self._holds_lock:
+        with exclusive(self.storage, self.location, self.progress) as self._holds_lock:
             swap.finish(self.storage, self._require_lock)
             self._tidy()
             try:
@@ -83,13 +83,13 @@ class ResultsFolder(Contents):
         identity = identify(recorded, fingerprint, derived_from)
         earlier, fault = self._examine(job)
         if earlier and earlier.identity == identity and earlier.is_by_this_version:
-            self._progress.say([f"{job}: up to date in {self.location}", *earlier.summary])
+            self.progress.say([f"{job}: up to date in {self.location}", *earlier.summary])
             return earlier
         if earlier and not overwrite:
             self._refuse_other_input(earlier, settings, fingerprint)
             is_repeated = is_verified(fingerprint) and earlier.derived_from == derived_from
             if is_repeated and not earlier.is_by_this_version:
-                self._progress.warn(
+                self.progress.warn(
                     f"{job}: the results in {self.location} are {_by_another_version(earlier)}. "
                     "They are kept. Give --overwrite to compute them again."
                 )
@@ -99,11 +99,11 @@ class ResultsFolder(Contents):
         paths = [output_path(job, name) for name in outputs]
         self._refuse_foreign_files(job, paths)
         if fault:
-            self._progress.warn(f"{job}: {fault}, so the results are computed again.")
+            self.progress.warn(f"{job}: {fault}, so the results are computed again.")
 
         root = f"{WORK}/{uuid.uuid4().hex}"
         staging = Staging(self.storage, self.engine, job, root)
-        self._progress.seconds = {}
+        self.progress.seconds = {}
         with translate_spark_errors(), self._translate_lost_lock():
             summary = build(staging)
             staged = {path: self.storage.entries(f"{root}/{path}") for path in paths}
@@ -124,7 +124,7 @@ class ResultsFolder(Contents):
                 input_fingerprint=fingerprint,
                 events_fingerprint=events,
                 accounting=summary.accounting,
-                stage_seconds=self._progress.seconds,
+                stage_seconds=self.progress.seconds,
                 summary=summary.lines,
                 facts=summary.facts,
                 rows=staging.rows,
@@ -139,8 +139,13 @@ class ResultsFolder(Contents):
                 },
             )
             set_aside = self._publish(manifest, root, paths)
-        self._progress.say([*set_aside, *summary.lines])
+        self.progress.say([*set_aside, *summary.lines])
         return manifest
+
+    def record_success(self, run_id: str) -> None:
+        """Leave proof of this run, since one that finds its results up to date changes nothing."""
+        self._require_lock()
+        self.storage.write(RUN_ID, run_id.encode())
 
     def _publish(self, manifest: Manifest, root: str, paths: list[str]) -> list[str]:
         """Swap the staged results in, and say what was set aside for them.
