@@ -26,7 +26,7 @@ def run(options: Options, runtime: Runtime) -> None:
         if job not in JOBS:
             raise InputError(f"--require: {job} is not a job.{suggest(job, JOBS)}")
     folder = runtime.reading(options.dir)
-    found = folder.of_the_same_events(JOBS)
+    found = {job: manifest for job in JOBS if (manifest := folder.current(job))}
     lines = [
         f"{job}: whole, finished {manifest.finished} by tiewise {manifest.tiewise_version}"
         + ("" if manifest.is_by_this_version else ", which may compute differently")

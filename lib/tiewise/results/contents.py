@@ -46,9 +46,7 @@ class Contents:
         return manifest
 
     def require(self, job: str) -> Manifest:
-        manifest, fault = self._examine(job)
-        if fault:
-            raise InputError(f"{fault}. Run `tiewise {job}` again.")
+        manifest = self._undamaged(job)
         if manifest is None:
             raise InputError(
                 f"{self.location} holds no current results of `tiewise {job}`. Run that first."
@@ -58,9 +56,9 @@ class Contents:
     def of_the_same_events(self, jobs: Iterable[str]) -> dict[str, Manifest]:
         """The current results among `jobs` that come from the events which were read last.
 
-        tiewise 0.1 let results from different events stay in one folder.
+        Damage to any of them is an error. tiewise 0.1 left some folders with mixed events.
         """
-        found = {job: manifest for job in jobs if (manifest := self.current(job))}
+        found = {job: manifest for job in jobs if (manifest := self._undamaged(job))}
         readers = [manifest for manifest in found.values() if manifest.reads_events]
         latest = max(readers, key=lambda manifest: manifest.finished, default=None)
         others = {m.job for m in readers if latest and m.read_other_events_than(latest)}
@@ -84,6 +82,12 @@ class Contents:
 
     def frame(self, job: str, name: str) -> DataFrame:
         return self.engine().spark.read.parquet(*literal([self.locate(job, name)]))
+
+    def _undamaged(self, job: str) -> Manifest | None:
+        manifest, fault = self._examine(job)
+        if fault:
+            raise InputError(f"{fault}. Run `tiewise {job}` again.")
+        return manifest
 
     def _examine(self, job: str) -> tuple[Manifest | None, str | None]:
         """Return the job's manifest if its results are current, or else any damage to them."""
