@@ -13,9 +13,10 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks.harness import CACHE, city, row, tiewise
 from tiewise.clock import EPOCH_WEEK_HOUR, WEEK_HOURS
+from tiewise.prediction.activity import PERSON_COLUMNS
 from tiewise.prediction.columns import WEEKLY_PROFILE
 from tiewise.prediction.cutoffs import FOLDS
-from tiewise.prediction.sample import Sample
+from tiewise.prediction.sample import TrainingSample
 from tiewise.prediction.settings import PredictSettings
 from tiewise.progress import Progress
 from tiewise.tie_table.columns import features_in
@@ -58,21 +59,22 @@ def timed(job: str, folder: Path, *options: object):
     return tiewise(job, folder, *options, "--overwrite")
 
 
-def sample_of(ties: pd.DataFrame, size: int = 500_000) -> Sample:
+def sample_of(ties: pd.DataFrame, size: int = 500_000) -> TrainingSample:
     """A sample like `predict`'s, without Spark."""
     ties = ties[~ties["reserved"]].sort_values(["node_a", "node_b"])
     ties = ties.sample(min(size, len(ties)), random_state=0)
     names = [feature.name for feature in features_in(ties.columns)]
-    return Sample(
+    return TrainingSample(
         {name: ties[name].to_numpy(float) for name in names},
         {name: ties[name].to_numpy(float) for name in ("dynamic_overlap", "overlap")},
         folds=np.arange(len(ties)) % FOLDS,
         people=pd.factorize(pd.concat([ties["node_a"], ties["node_b"]]))[0].reshape(2, -1),
         weekly=tuple(name for name in names if name.startswith("week_")),
+        context={name: ties[name].to_numpy(float) for name in PERSON_COLUMNS},
     )
 
 
-def with_designs(scores: pd.DataFrame, sample: Sample) -> pd.DataFrame:
+def with_designs(scores: pd.DataFrame, sample: TrainingSample) -> pd.DataFrame:
     """The distinct cells of a grid, each with its columns and its kind of fit."""
     from tiewise.prediction.suite import single_designs
 
@@ -85,7 +87,7 @@ def with_designs(scores: pd.DataFrame, sample: Sample) -> pd.DataFrame:
     return cells.drop_duplicates(["target", "design", "model", "percentile"])
 
 
-def plain_seconds(sample: Sample, cell, model: str) -> float:
+def plain_seconds(sample: TrainingSample, cell, model: str) -> float:
     """CPU time of one plain fit and its test. A slow ensemble is timed in part."""
     from tests.prediction import plain
 
@@ -100,14 +102,14 @@ def plain_seconds(sample: Sample, cell, model: str) -> float:
     return seconds * plain.estimator(model, *matrix.shape).n_estimators / part if part else seconds
 
 
-def binned_seconds(sample: Sample, cell, model: str) -> float:
+def binned_seconds(sample: TrainingSample, cell, model: str) -> float:
     """One fit by the libraries at their best: scikit-learn on our cells, LightGBM's forest."""
     import lightgbm
 
     from tests.prediction import plain
+    from tiewise.prediction.cross_validation import bins
     from tiewise.prediction.learners import forest
     from tiewise.prediction.ranks import Ranked
-    from tiewise.prediction.validation import bins
 
     train, size = sample.folds > 0, bins(model, len(cell.design), len(sample))
     binned = [Ranked.of(sample.predictors[name]).binned(size) for name in cell.design]

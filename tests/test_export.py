@@ -7,6 +7,7 @@ import pandas as pd
 import pyarrow as pa
 import pytest
 
+from tiewise.export import scores
 from tiewise.results.folder import ResultsFolder
 from tiewise.results.manifest import Summary
 
@@ -48,10 +49,10 @@ def test_csv_guards_formulas_and_keeps_numbers(cli, results, tmp_path):
     assert "Wrote 8 rows" in outcome.out and "3 cells" in outcome.out
     with (tmp_path / "ties.csv").open(encoding="utf-8", newline="") as file:
         header, *rows = csv.reader(file)
-    assert header == TIES.column_names
+    assert header == [*TIES.column_names, "strength"]
     assert [row[0] for row in rows] == GUARDED
-    assert rows[0][2:] == ["0", repr(-1 / 3), "[0.5,null]"]
-    assert rows[1][2:] == ["1", "", ""]
+    assert rows[0][2:] == ["0", repr(-1 / 3), "[0.5,null]", ""]
+    assert rows[1][2:] == ["1", "", "", "0.125"]
 
 
 def test_verbatim_compressed_and_piped(cli, results, tmp_path):
@@ -69,6 +70,27 @@ def test_graphml_round_trip(cli, results, tmp_path):
     assert set(graph) == {*IDS, "z"} and not graph.is_directed()
     assert graph.edges["=1+1", "z"] == {"contacts": 0, "burstiness": -1 / 3}
     assert graph.edges["<b>", "z"] == {"contacts": 1, "strength": 1 / 8}
+
+
+def test_each_tie_gets_its_own_strength_through_many_partitions(
+    cli, results, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(scores, "_PARTITION_TIES", 2)
+    cli("export", results, "ties", tmp_path / "ties.csv")
+    assert pd.read_csv(tmp_path / "ties.csv").strength[1:].tolist() == [n / 8 for n in range(1, 8)]
+
+
+def test_graphml_nodes_have_the_columns_and_attributes_of_people(cli, results, tmp_path):
+    people = pa.table({"node": ["z", "<b>", "absent"], "degree": [8, 1, 0]})
+    publish(results, "score", "people", people, fingerprint="other", overwrite=True)
+    (tmp_path / "who.csv").write_text("id,class,degree\nz,<1 & 2>,PhD\n007,,BA\n")
+    command = ["export", results, "ties", tmp_path / "g.graphml", "--overwrite"]
+    assert cli(*command, "--attributes", tmp_path / "who.csv").code == 0
+    nodes = networkx.read_graphml(tmp_path / "g.graphml").nodes
+    assert nodes["z"] == {"degree": 8, "class": "<1 & 2>", "attributes_degree": "PhD"}
+    assert nodes["007"] == {"attributes_degree": "BA"} and nodes["@x"] == {}
+    (tmp_path / "who.csv").write_text("id,class\nnobody,1\n")
+    assert "none of its ids" in cli(*command, "--attributes", tmp_path / "who.csv").err
 
 
 def test_refusals_leave_files_alone(cli, results, tmp_path):

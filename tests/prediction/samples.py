@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from tiewise.prediction.sample import Sample
+from tiewise.prediction.activity import PERSON_COLUMNS
+from tiewise.prediction.sample import TrainingSample
 
 
 def planted(ties=1500, seed=0, weekly=0):
@@ -19,10 +20,41 @@ def planted(ties=1500, seed=0, weekly=0):
     }
     shares = {f"week_{group + 1:02}": rng.binomial(4, 0.2, ties) / 4 for group in range(weekly)}
     overlap = np.maximum(hidden + 0.3 * rng.normal(size=ties) + 0.5, 0) / 5
-    return Sample(
+    static = overlap + 0.01 * rng.random(ties) * (overlap > 0)
+    folds, people = rng.integers(3, size=ties), rng.integers(ties, size=(2, ties))
+    context = {f"degree_{end}": 2.0 + rng.poisson(6, ties) for end in "ab"}
+    context |= {f"events_{end}": predictors["contacts"] + rng.poisson(40, ties) for end in "ab"}
+    return TrainingSample(
         predictors | shares,
-        {"dynamic_overlap": overlap, "overlap": overlap + 0.01 * rng.random(ties) * (overlap > 0)},
-        folds=rng.integers(3, size=ties),
-        people=rng.integers(ties, size=(2, ties)),
+        {"dynamic_overlap": overlap, "overlap": static},
+        folds,
+        people,
         weekly=tuple(shares),
+        context=context,
+    )
+
+
+def random_graph(seed, people=300, events=6000):
+    """People of unequal activity call each other at random.
+
+    `busy` is how active the two people are, in noise. It predicts overlap, through degree alone.
+    """
+    rng = np.random.default_rng(seed)
+    weights = rng.lognormal(size=people)
+    calls = np.sort(rng.choice(people, (2, events), p=weights / weights.sum()), axis=0)
+    calls = calls[:, calls[0] != calls[1]]
+    (a, b), contacts = np.unique(calls, axis=1, return_counts=True)
+    adjacent = np.zeros((people, people))
+    adjacent[a, b] = adjacent[b, a] = 1
+    degree, common = adjacent.sum(axis=0), (adjacent @ adjacent)[a, b]
+    activity = np.bincount(calls.ravel()).astype(float)
+    busy = np.minimum(activity[a], activity[b]) * rng.lognormal(0, 0.2, len(a))
+    return TrainingSample(
+        {"contacts": contacts.astype(float), "busy": busy, "noise": rng.normal(size=len(a))},
+        {"overlap": common / np.maximum(degree[a] + degree[b] - 2 - common, 1)},
+        rng.integers(3, size=len(a)),
+        np.stack([a, b]),
+        context=dict(
+            zip(PERSON_COLUMNS, [degree[a], degree[b], activity[a], activity[b]], strict=True)
+        ),
     )

@@ -12,6 +12,10 @@ import tiewise
 from tiewise.cli import execute
 from tiewise.engine.core import Engine
 from tiewise.prediction.columns import MODEL_FILE, PREDICT_TABLES
+from tiewise.prediction.sampling import fold_of
+from tiewise.prediction.scoring import score_table
+from tiewise.prediction.settings import LearningSettings
+from tiewise.tie_table.provenance import Provenance
 
 PAIR = ["node_a", "node_b"]
 SMALL_GRID = ["--cutoff-step", 25, "--scenarios", "single,full"]
@@ -60,6 +64,7 @@ def test_predict_writes_its_tables_and_ranks_own_features(cli, results, tmp_path
         assert list(table(results, declared.name)) == [column.name for column in declared.columns]
     ranking = table(results, "ranking").set_index("predictor")
     assert ranking["rank"]["planted"] == 1
+    assert ranking.adds_beyond_chance[["planted", "noise"]].tolist() == [True, False]
     assert ranking["rank"]["noise"] > len(ranking) - 5
     assert ranking.origin[["bursts", "memory", "noise"]].tolist() == ["paper", "addition", "own"]
     assert not ranking.index.str.contains("degree|overlap|neighbours|reserved").any()
@@ -83,18 +88,77 @@ def test_own_features_may_have_another_encoding(cli, results, tmp_path):
     assert "amitié (own)" in cli(*command, *SMALL_GRID, "--encoding", "cp1252").out
 
 
-def test_strength_tracks_the_hidden_strength_better_than_any_feature(city):
+def test_the_scores_track_the_hidden_strength(city):
     results = city / "results"
     ties = table(results, "ties").merge(table(results, "strength"), validate="1:1")
     assert len(ties) == facts(results, "score")["scored_ties"] == len(table(results, "ties"))
     assert ties.strength.between(0, 1).all()
-    held_out = spearmanr(ties.strength, ties.dynamic_overlap).statistic
-    assert facts(results, "score")["spearman"]["strength"] == pytest.approx(held_out)
+    held_out = spearmanr(ties.predicted_overlap, ties.dynamic_overlap).statistic
+    assert facts(results, "score")["spearman"]["predicted_overlap"] == pytest.approx(held_out)
 
     ties = ties.merge(table(city, "hidden_strength"))
-    features = json.loads((results / MODEL_FILE).read_text())["features"]
-    ranks = ties[[*features, "strength"]].rank(na_option="top")
-    assert ranks.corrwith(ties.hidden_strength.rank()).abs().idxmax() == "strength"
+    features = json.loads((results / MODEL_FILE).read_text())["overlap"]["features"]
+    ranks = ties[[*features, "strength", "predicted_overlap"]].rank(na_option="top")
+    found = ranks.corrwith(ties.hidden_strength.rank()).abs()
+    assert found.idxmax() == "predicted_overlap"
+    assert found["strength"] > found["contacts"] + 0.1
+
+
+def test_people_agree_with_their_ties_whether_or_not_the_table_has_their_activity(spark, city):
+    results = city / "results"
+    ties = table(results, "ties").merge(table(results, "strength"))
+    ends = pd.concat(ties.assign(node=ties[end]) for end in PAIR).groupby("node")
+    people = table(results, "people").set_index("node").sort_index()
+    assert (people.degree == ends.size()).all() and (people.events == ends.contacts.sum()).all()
+    assert (people.strong_ties == ends.strength.agg(lambda each: (each >= 0.75).sum())).all()
+    assert people.top_share_1.to_numpy() == pytest.approx(ends.contacts.max() / people.events)
+
+    older = spark.read.parquet(str(results / "ties")).drop("events_a", "events_b")
+    scoring = tiewise.score(older, results)
+    pd.testing.assert_frame_equal(scoring.people.toPandas().set_index("node").sort_index(), people)
+    assert strengths(scoring.strength.toPandas()).equals(strengths(ties))
+
+
+def test_validate_sets_a_strength_learned_from_labels_against_them(
+    cli, cluster_engine, city, results, tmp_path
+):
+    survey = table(city, "hidden_strength").sample(900, random_state=0)
+    survey.to_csv(tmp_path / "survey.csv", index=False)
+    survey.rename(columns={"hidden_strength": "told"}).to_csv(tmp_path / "own.csv", index=False)
+    labels, features = ["--labels", tmp_path / "survey.csv"], ["--features", tmp_path / "own.csv"]
+    assert cli("score", results, *labels, *features, "--overwrite").code == 0
+    assert "Spearman" in cli("validate", results, *labels, engine=cluster_engine).out
+
+    found = table(results, "validation").set_index("predictor")
+    ties = survey.merge(table(results, "ties")).merge(table(results, "strength"))
+    for name in "strength", "predicted_overlap", "overlap", "contacts", "age":
+        assert found.value[name] == pytest.approx(spearmanr(ties[name], ties.hidden_strength)[0])
+    assert found.value["strength"] > 0.95 and found.gain_low["strength"] > 0
+    assert ((found.low < found.value) & (found.value < found.high)).all()
+    assert "told. Give them again" in cli("score", results, "--model", results, "--overwrite").err
+    refused = cli("validate", results, *labels, "--threshold", 99, "--overwrite")
+    assert "Only 0 of the" in refused.err
+
+
+def test_a_channel_that_the_model_knows_and_the_events_lack_counts_as_zero(engine, city):
+    ties = table(city / "results", "ties")[:600]
+    channels = {"contacts_call": ties.bursts, "contacts_sms": ties.contacts - ties.bursts}
+    channels |= {
+        name.replace("contacts", "share"): n / ties.contacts for name, n in channels.items()
+    }
+    made = Provenance(**facts(city / "results", "ties")["provenance"])
+    both = made.model_copy(update={"channels": ("call", "sms")})
+    frames = [engine.spark.createDataFrame(each) for each in (ties.assign(**channels), ties)]
+    model = score_table(engine, frames[0], both, None, LearningSettings(cutoff_step=50)).model
+    assert list(model.blend.volumes) == ["contacts_call", "contacts_sms"]
+
+    only_calls = made.model_copy(update={"sole_channel": "call"})
+    scored = score_table(engine, frames[1], only_calls, model, LearningSettings())
+    assert scored.summary.lines[-1].endswith("count as 0: sms.")
+    rows = ties.merge(scored.rows.to_frame().withColumn("fold", fold_of(0)).toPandas())
+    rows = rows.assign(contacts_call=rows.contacts, share_call=1, contacts_sms=0, share_sms=0)
+    columns = {name: rows[name].to_numpy(float) for name in model.features}
+    assert (model.score(columns, rows.fold.to_numpy())[0] == rows.strength).all()
 
 
 def test_a_saved_model_gives_the_same_strengths_on_a_cluster(cli, cluster_engine, city, results):
@@ -151,6 +215,7 @@ def test_the_python_functions_agree_with_the_commands(spark, city):
         (["predict", "--classifiers", "svm"], "--classifiers svm"),
         (["predict", "--min-contacts", 10**6], "--min-contacts 1000000"),
         (["predict", "--sample", 12], "larger --sample"),
+        (["validate"], "--labels is required"),
         (["score", "--model", "nowhere.json"], "Cannot read --model"),
     ],
 )
@@ -172,9 +237,17 @@ def test_copenhagen_is_called_too_small(cli, shared_data, tmp_path):
     assert facts(tmp_path, "predict")["sampled_ties"] == known.sum()
 
 
-def test_collegemsg_strength_is_twice_as_close_to_overlap_as_contacts(spark, shared_data):
+def test_collegemsg_predicted_overlap_is_twice_as_close_to_overlap_as_contacts(spark, shared_data):
     ties = pd.read_csv(shared_data / "expected/collegemsg-ties.csv.gz")
     found = tiewise.score(spark.createDataFrame(ties)).summary.facts
-    assert found["spearman"]["strength"] > 2 * found["spearman"]["contacts"]
-    assert found["mcc"]["strength"] > found["mcc"]["best_full_model"] - 0.01
+    assert found["spearman"]["predicted_overlap"] > 2 * found["spearman"]["contacts"]
     assert found["left_out"] == {"total_duration": "all null", "mean_duration": "all null"}
+
+
+def test_strength_follows_a_survey_better_than_contacts_do(spark, shared_data):
+    data = shared_data / "data/friends-family"
+    events = tiewise.read_events(spark, data / "records.csv.gz", timezone="America/New_York")
+    ties = tiewise.ties(events)
+    found = tiewise.validate(ties, data / "closeness.csv", threshold=4).summary.facts["values"]
+    assert found["contacts"] == pytest.approx(0.653, abs=0.001)
+    assert found["strength"] > found["contacts"] + 0.04

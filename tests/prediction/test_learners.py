@@ -6,9 +6,9 @@ import pytest
 from tests.prediction import plain
 from tests.prediction.samples import planted
 from tiewise.prediction.cells import Cells
+from tiewise.prediction.cross_validation import LEARNERS, bins
 from tiewise.prediction.grid import Grid, threads
 from tiewise.prediction.ranks import Ranked
-from tiewise.prediction.validation import LEARNERS, bins
 
 DESIGNS = [("contacts",), ("peak",), ("contacts", "peak"), ("contacts", "noise", "peak", "signal")]
 

@@ -1,11 +1,12 @@
 import numpy as np
 import pytest
-from sklearn.metrics import matthews_corrcoef
+from scipy.stats import spearmanr
+from sklearn.metrics import matthews_corrcoef, roc_auc_score
 
+from tiewise.prediction.agreement import auc, rank_correlation
 from tiewise.prediction.cutoffs import Cutoffs
-from tiewise.prediction.metrics import mcc, mcc_sd
-from tiewise.prediction.ranking import draw_people, mean_mcc
-from tiewise.prediction.validation import confusions
+from tiewise.prediction.metrics import confusions, mcc, mcc_sd, mean_mcc
+from tiewise.prediction.uncertainty import standard_error
 
 
 def test_mcc_by_hand():
@@ -22,30 +23,45 @@ def test_confusions_by_hand():
     assert counts.tolist() == [[[1, 0], [1, 2]], [[1, 1], [1, 1]]]
 
 
-def test_each_replicate_is_the_mcc_of_the_ties_present():
+def mcc_of(score, truth):
+    cutoffs = Cutoffs("overlap", [0, 50], [0.0, 0.7], [], np.searchsorted([0, 0.7], truth))
+    return mean_mcc(((score > 0) + 2 * (score > 1)).astype(np.uint32), cutoffs)
+
+
+def plain_mcc(score, truth):
+    return np.mean([matthews_corrcoef(truth > t, score > s) for t, s in ((0, 0), (0.7, 1))])
+
+
+STATISTICS = [
+    (mcc_of, plain_mcc),
+    (lambda score, truth: auc(score, truth > 0), lambda s, t: roc_auc_score(t > 0, s)),
+    (rank_correlation, lambda score, truth: spearmanr(score, truth).statistic),
+]
+
+
+@pytest.mark.parametrize(("ours", "plain"), STATISTICS)
+def test_an_influence_is_the_effect_of_counting_a_tie_twice(ours, plain):
     rng = np.random.default_rng(0)
-    values = rng.random(400) - 0.2
-    cutoffs = Cutoffs.of("overlap", values, np.arange(400) % 3, 30)
-    verdicts = rng.integers(1 << len(cutoffs), size=400, dtype=np.uint32)
-    present = draw_people(rng.integers(200, size=(2, 400)), 0)
-    for replicate, mean in enumerate(mean_mcc(verdicts, cutoffs, present)[:3]):
-        kept = present[:, replicate] > 0
-        scores = [
-            matthews_corrcoef(values[kept] > cutoff, verdicts[kept] >> place & 1)
-            for place, cutoff in enumerate(cutoffs.values)
-        ]
-        assert mean == pytest.approx(np.mean(scores))
+    truth = np.round(2 * rng.normal(size=2000)) / 2
+    score = np.round(truth + rng.normal(size=2000))
+    found = ours(score, truth)
+    assert found.value == pytest.approx(plain(score, truth))
+    for tie in range(6):
+        twice = plain(np.r_[score, score[tie]], np.r_[truth, truth[tie]])
+        assert found.influence[tie] == pytest.approx(twice - found.value, rel=0.01, abs=1e-6)
 
 
-def test_ties_that_share_people_are_noisier_than_ties_that_do_not():
-    rng = np.random.default_rng(0)
-    hub = np.arange(3000) // 100
-    values, verdicts = rng.integers(2, size=(2, 30))[:, hub]
-    cutoffs = Cutoffs.of("overlap", values.astype(float), np.arange(3000) % 3, 50)
-    leaves = 3000 + np.arange(3000)
-
-    def spread(people):
-        present = draw_people(np.stack(people), 0)
-        return mean_mcc(verdicts.astype(np.uint32), cutoffs, present).std()
-
-    assert spread([hub, leaves]) > 4 * spread([np.arange(3000), leaves])
+@pytest.mark.parametrize("statistic", [ours for ours, _ in STATISTICS])
+@pytest.mark.parametrize("personal", [0, 1])
+def test_the_standard_error_is_the_spread_over_new_networks(statistic, personal):
+    """`personal` is how much of a tie's values its two people decide."""
+    rng, values, errors = np.random.default_rng(0), [], []
+    for _ in range(300):
+        people = rng.integers(150, size=(2, 1200))
+        truth, own = rng.normal(size=(2, 1200)) + personal * rng.normal(size=(2, 150))[
+            :, people
+        ].sum(axis=1)
+        found = statistic(truth / 2 + own, truth)
+        values.append(found.value)
+        errors.append(standard_error(found.influence, people))
+    assert np.mean(errors) == pytest.approx(np.std(values), rel=0.15)

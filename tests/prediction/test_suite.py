@@ -3,8 +3,12 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.linear_model import LogisticRegression
+from sklearn.neighbors import KNeighborsClassifier
 
-from tests.prediction.samples import planted
+from tests.prediction import plain
+from tests.prediction.samples import planted, random_graph
+from tiewise.errors import InputError
 from tiewise.prediction import grid
 from tiewise.prediction.sample import NothingToLearn
 from tiewise.prediction.settings import PredictSettings
@@ -83,7 +87,59 @@ def test_a_shuffled_target_scores_nothing(sample):
     found = predict(replace(sample, targets={"overlap": shuffled}))
     means = found.scores.groupby(["scenario", "model"]).mcc.mean()
     assert means.abs().max() < 2 / np.sqrt(len(sample))
-    assert found.summary.facts["beat_contacts"] == []
+    assert found.summary.facts["add_beyond_chance"] == []
+
+
+def test_a_planted_feature_adds_and_noise_does_not(found):
+    ranking = found.ranking.set_index("predictor")
+    assert found.summary.facts["add_beyond_chance"][0] == "signal"
+    assert ranking.added["signal"] > 0.3
+    assert not ranking.adds_beyond_chance[["noise", "contacts", "weekly_profile", "week_01"]].any()
+
+
+def test_a_feature_that_only_reflects_activity_beats_contacts_and_adds_nothing():
+    for seed in range(4):
+        found = predict(random_graph(seed), scenarios="single", classifiers="qda").summary.facts
+        assert "busy" in found["beat_contacts"]
+        assert found["add_beyond_chance"] == []
+
+
+def test_a_noisy_feature_is_found_under_the_effect_of_degree():
+    sample = random_graph(0)
+    overlap = sample.targets["overlap"]
+    sample.predictors["planted"] = overlap + np.random.default_rng(0).normal(size=len(sample)) / 20
+    found = predict(sample, scenarios="single", classifiers="qda")
+    assert found.summary.facts["add_beyond_chance"] == ["planted"]
+
+
+def test_any_scikit_learn_classifier_joins_the_grid():
+    sample = planted(600)
+    chosen = ["logistic", LogisticRegression(), "LogisticRegression(max_iter=50, tol=1e-3)"]
+    chosen += [KNeighborsClassifier(25), "sklearn.tree.DecisionTreeClassifier(max_depth=2)"]
+    found = predict(sample, classifiers=chosen, scenarios="full", cutoff_step=50)
+    scores = found.scores.query("predictor == 'signal' and percentile == 50").set_index("model")
+    expected = plain.held_out_mcc(
+        sample, ["signal"], "logistic", "dynamic_overlap", scores.cutoff.iloc[0]
+    )
+    assert scores.mcc["LogisticRegression"] == pytest.approx(expected, abs=0.005)
+    assert len(scores) == 5 and "LogisticRegression 2" in scores.index
+    assert scores.mcc.min() > 0.6
+    assert set(found.importance.model) == {"DecisionTreeClassifier"}
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("qda,Ridge", "Ridge: it is not a classifier"),
+        ("builtins.print(end='')", "no such classifier"),
+        ("SVC(C=len('a'))", "malformed"),
+        ("SVC(C=1,kernel='linear'),SVC(2)", "name=value"),
+        ("SVC(C=-1)", "failed: The 'C' parameter"),
+    ],
+)
+def test_an_unusable_classifier_is_refused(text, message):
+    with pytest.raises(InputError, match=message):
+        predict(planted(300), classifiers=text)
 
 
 def test_few_ties_are_called_too_few():

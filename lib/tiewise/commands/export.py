@@ -3,11 +3,12 @@
 from typing import ClassVar
 
 from tiewise.commands.runtime import CommandOptions, Runtime
+from tiewise.settings import Encoded
 lazy from tiewise.engine.failures import translate_spark_errors
-lazy from tiewise.export import STANDARD_OUTPUT, export
+lazy from tiewise.export.files import STANDARD_OUTPUT, export
 
 
-class Options(CommandOptions):
+class Options(Encoded, CommandOptions):
     """Exporting"""
 
     positionals: ClassVar = ("dir", "table", "file")
@@ -22,13 +23,23 @@ class Options(CommandOptions):
     """Replace FILE if it exists."""
     verbatim: bool = False
     """Put no apostrophe before text that a spreadsheet would run as a formula."""
+    attributes: str | None = None
+    """A table of an id and categories, to put on GraphML's nodes."""
 
 
 def run(options: Options, runtime: Runtime) -> None:
-
     folder = runtime.reading(options.dir)
     with translate_spark_errors():
-        done = export(folder, options.table, options.file, options.overwrite, options.verbatim)
+        done = export(
+            folder,
+            options.table,
+            options.file,
+            options.overwrite,
+            options.verbatim,
+            options.attributes,
+            options.encoding,
+            options.work_dir,
+        )
     if options.file == STANDARD_OUTPUT:
         return
     lines = [f"Wrote {done.rows:,} rows of {options.table} to {options.file}."]

@@ -7,6 +7,7 @@ from tiewise.prediction.settings import PredictSettings
 from tiewise.results.manifest import Summary, combine_fingerprints
 lazy from tiewise.events.side_tables import side_fingerprint
 lazy from tiewise.prediction.columns import PREDICT_TABLES
+lazy from tiewise.prediction.cross_validation import learners_for
 lazy from tiewise.prediction.sampling import draw_sample
 lazy from tiewise.prediction.suite import run_suite
 lazy from tiewise.results.staging import Staging
@@ -17,18 +18,14 @@ class Options(PredictSettings, DirOptions, CommandOptions):
 
 
 def run(options: Options, runtime: Runtime) -> None:
-
     runtime.reading(options.dir).require("ties")
+    learners_for(options.classifiers)  # a misspelt one is refused before Spark starts
     folder = runtime.writing(options.dir)
     own_data = options.labels, options.features
 
     def build(staging: Staging) -> Summary:
-
         sample = draw_sample(runtime.engine, folder.frame("ties", "ties"), options, *own_data)
-        found = run_suite(sample, options, runtime.progress)
-        for table in PREDICT_TABLES:
-            staging.write(table.name, table.of(getattr(found, table.name)))
-        return found.summary
+        return run_suite(sample, options, runtime.progress).computed.stage(staging)
 
     folder.produce(
         "predict",

@@ -1,53 +1,20 @@
-"""Learn the strength model: gradient-boosted trees for the target's rank, one set for each fold."""
+"""Gradient-boosted regression trees, sized to the data and the same on any machine."""
 
-from concurrent.futures import Executor
 from typing import Any
 
 import numpy as np
+lazy import lightgbm
 
 from tiewise.kernels.arrays import Floats
-from tiewise.prediction.cutoffs import FOLDS
-from tiewise.prediction.model import FoldModel, StrengthModel
-from tiewise.prediction.ranks import Ranked
-from tiewise.prediction.sample import Sample
-from tiewise.prediction.trees import Ensemble, Tree, feature_matrix
-from tiewise.tie_table.provenance import Provenance
-
-_SCALE_POINTS = 2_001
+from tiewise.prediction.trees import Tree
 
 
-def learn(
-    sample: Sample, provenance: Provenance | None, seed: int, pool: Executor
-) -> tuple[StrengthModel, list[Floats]]:
-    """The model, and each fold model's estimate for every sampled tie."""
-    features = sample.usable()
-    matrix = feature_matrix(sample.predictors[name] for name in features)
-
-    def learn_fold(number: int) -> tuple[FoldModel, Floats]:
-        train = sample.folds != number
-        ranks = Ranked.of(sample.targets[sample.target][train]).ranks
-        booster = fit_booster(matrix[train], ranks, seed)
-        trees = [plain_tree(tree["tree_structure"]) for tree in booster.dump_model()["tree_info"]]
-        estimates = Ensemble.of(trees).estimate(matrix)
-        return _with_scale(trees, estimates[~train]), estimates
-
-    folds, estimates = zip(*pool.map(learn_fold, range(FOLDS)), strict=True)
-    model = StrengthModel(
-        format="tiewise strength model",
-        version=1,
-        target=sample.target,
-        sampled_ties=len(sample),
-        seed=seed,
-        provenance=provenance,
-        features=features,
-        folds=list(folds),
-    )
-    return model, list(estimates)
+def fit_trees(matrix: Floats, ranks: Floats, seed: int) -> list[Tree]:
+    stored = fit_booster(matrix, ranks, seed).dump_model()["tree_info"]
+    return [plain_tree(tree["tree_structure"]) for tree in stored]
 
 
 def fit_booster(matrix: Floats, ranks: Floats, seed: int) -> Any:
-    import lightgbm  # takes seconds to load, and only training needs it
-
     # The model grows with the data: on a few hundred ties a large one learns only noise.
     root = np.sqrt(len(ranks))
     settings = {
@@ -81,13 +48,3 @@ def plain_tree(root: dict[str, Any]) -> Tree:
             tree.append((node["split_feature"], float(node["threshold"]), len(queue)))
             queue += [node["left_child"], node["right_child"]]
     return tree
-
-
-def _with_scale(trees: list[Tree], held_out: Floats) -> FoldModel:
-    points = np.quantile(held_out, np.linspace(0, 1, _SCALE_POINTS), method="nearest")
-    estimates, first = np.unique(held_out, return_index=True)
-    kept = np.isin(estimates, points)
-    percentiles = Ranked.of(held_out).ranks[first[kept]]
-    return FoldModel(
-        trees=trees, estimates=estimates[kept].tolist(), percentiles=percentiles.tolist()
-    )

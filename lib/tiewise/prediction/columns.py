@@ -1,6 +1,7 @@
-"""The tables that `predict` and `score` write."""
+"""The tables that `predict`, `score` and `validate` write."""
 
 from tiewise.results.columns import Column, Table
+from tiewise.tie_table.columns import SIGNATURES
 
 WEEKLY_PROFILE = "weekly_profile"
 """The predictor that is all weekly shares together."""
@@ -9,9 +10,15 @@ ALL_PREDICTORS = "all"
 LABEL = "label"
 """The `target` when `--labels` gives it."""
 MODEL_FILE = "strength-model.json"
+SMALLEST_GAIN = 0.01
+"""No fitted baseline is perfect, so on many ties a smaller gain passes any test without meaning."""
+STRONG = 0.75
+"""The `strength` from which `people/` counts a tie as strong."""
 
 _TARGET = Column("target", "string", "what is predicted: a column of the tie table, or `label`")
-_MODEL = Column("model", "string", "`logistic`, `forest`, `qda` or `adaboost`")
+_MODEL = Column(
+    "model", "string", "`logistic`, `forest`, `qda`, `adaboost`, or a scikit-learn class"
+)
 _PERCENTILE = Column("percentile", "int32", "the cutoff's percentile among the positive values")
 _PREDICTOR = Column("predictor", "string", "a column of the tie table or of `--features`")
 
@@ -43,8 +50,21 @@ RANKING = Table(
         ),
         Column("mcc", "float64", "the best model's MCC, averaged over the cutoffs"),
         Column("gain", "float64", "`mcc` less that of `contacts`"),
-        Column("noise", "float64", "two standard deviations of `gain` in a bootstrap over people"),
+        Column("noise", "float64", "two standard errors of `gain`, allowing for shared people"),
         Column("beats_contacts", "bool", "whether `gain` exceeds `noise`"),
+        Column(
+            "added", "float64", "the mean MCC it adds to a model of contacts, degrees and activity"
+        ),
+        Column(
+            "added_noise",
+            "float64",
+            "the margin of chance in `added`: one-sided at 1%, corrected for the predictors tried",
+        ),
+        Column(
+            "adds_beyond_chance",
+            "bool",
+            f"whether `added` exceeds both `added_noise` and {SMALLEST_GAIN}",
+        ),
     ),
 )
 
@@ -86,6 +106,46 @@ STRENGTH = Table(
     (
         Column("node_a", "id", "as in the tie table"),
         Column("node_b", "id", "as in the tie table"),
-        Column("strength", "float64", "the percentile of its estimated overlap rank, from 0 to 1"),
+        Column("strength", "float64", "how close its two people are, as a percentile from 0 to 1"),
+        Column(
+            "predicted_overlap",
+            "float64",
+            "the percentile of its overlap rank as estimated from temporal features, from 0 to 1",
+            "there was no overlap to learn from",
+        ),
+    ),
+)
+SCORE_NAMES = ("strength", "predicted_overlap")
+VALIDATED_FIRST = (*SCORE_NAMES, "overlap", "dynamic_overlap", "contacts")
+"""The first rows of `validation/`. The features follow, farthest from chance first."""
+
+PEOPLE = Table(
+    "people",
+    "A subscriber",
+    (
+        *SIGNATURES.columns,
+        Column(
+            "strong_ties",
+            "int32",
+            f"how many of their ties in the tie table have a `strength` of {STRONG} or more",
+        ),
+    ),
+)
+
+VALIDATION = Table(
+    "validation",
+    "A score or a feature against the labels",
+    (
+        Column(
+            "predictor", "string", "a column of `strength/`, of the tie table or of `--features`"
+        ),
+        Column("measure", "string", "`auc` for labels of two values, or else `spearman`"),
+        Column("value", "float64", "that measure; under 0.5 (AUC) or 0, low values are the close"),
+        Column("low", "float64", "the lower end of its 95% interval, allowing for shared people"),
+        Column("high", "float64", "the upper end"),
+        Column("gain", "float64", "`value` less that of `contacts`"),
+        Column("gain_low", "float64", "the lower end of the 95% interval of `gain`"),
+        Column("gain_high", "float64", "the upper end"),
+        Column("ties", "int64", "how many labelled ties were used"),
     ),
 )

@@ -1,6 +1,6 @@
 """A target as a series of high-or-low questions."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -28,6 +28,9 @@ class Cutoffs:
 
     def __len__(self) -> int:
         return len(self.values)
+
+    def head(self, ties: int) -> Cutoffs:
+        return replace(self, bands=self.bands[:ties])
 
     @classmethod
     def of(cls, target: str, values: Floats, folds: Ints, step: int, floor: float = 0.0) -> Cutoffs:

@@ -1,7 +1,6 @@
 """The classifier grid: which sets of columns are validated, on which thread."""
 
-import os
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -11,14 +10,22 @@ from typing import Any
 import numpy as np
 from threadpoolctl import threadpool_limits
 
+from tiewise.engine.resources import cores
 from tiewise.kernels.arrays import Floats
 from tiewise.prediction.arrays import Indices
 from tiewise.prediction.cells import Cells
+from tiewise.prediction.cross_validation import (
+    Fold,
+    HeldOut,
+    Learners,
+    bins,
+    derive_seed,
+    validate_fold,
+)
 from tiewise.prediction.cutoffs import Cutoffs
 from tiewise.prediction.metrics import mcc, mcc_sd
 from tiewise.prediction.ranks import Ranked
-from tiewise.prediction.sample import Sample
-from tiewise.prediction.validation import Fold, HeldOut, bins, derive_seed, validate
+from tiewise.prediction.sample import TrainingSample
 
 Design = tuple[str, ...]
 """The columns that a model is given."""
@@ -29,7 +36,7 @@ _MOST_THREADS = 16  # each holds its own copy of the cells
 @contextmanager
 def threads() -> Iterator[Executor]:
     """A thread a core. Kernels release the interpreter's lock, and BLAS starts no threads."""
-    pool = ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_THREADS))
+    pool = ThreadPoolExecutor(min(cores(), _MOST_THREADS))
     try:
         with threadpool_limits(1, "blas"):
             yield pool
@@ -55,9 +62,11 @@ class Result:
 class Grid:
     """Validates designs on one sample. Each column is ranked and binned once."""
 
-    def __init__(self, sample: Sample, models: Sequence[str], seed: int, pool: Executor) -> None:
+    def __init__(
+        self, sample: TrainingSample, learners: Learners, seed: int, pool: Executor
+    ) -> None:
         self._sample, self._seed, self._pool = sample, seed, pool
-        self._models = list(dict.fromkeys(models))
+        self._learners = learners
         names = sample.usable()
         columns = pool.map(Ranked.of, (sample.predictors[name] for name in names))
         ranked = self.ranked = dict(zip(names, columns, strict=True))
@@ -86,20 +95,20 @@ class Grid:
         folds: list[Fold],
         each: Callable[..., Iterator[Any]],
     ) -> dict[str, HeldOut]:
-        size = {model: bins(model, len(design), len(self._sample)) for model in self._models}
+        size = {model: bins(model, len(design), len(self._sample)) for model in self._learners}
         sizes = sorted(set(size.values()))  # the forest, which takes longest, starts first
         built = each(lambda n: Cells.of([self._binned(name, n) for name in design]), sizes)
         cells = dict(zip(sizes, built, strict=True))
         seed = derive_seed(self._seed, design)
 
         def fit(task: tuple[int, Fold]) -> dict[str, HeldOut]:
-            models = [model for model in self._models if size[model] == task[0]]
-            return validate(models, cells[task[0]], cutoffs, task[1], seed)
+            alike = {name: made for name, made in self._learners.items() if size[name] == task[0]}
+            return validate_fold(alike, cells[task[0]], cutoffs, task[1], seed)
 
         parts = list(each(fit, [(n, fold) for n in sizes for fold in folds]))
         return {
             model: HeldOut.pooled([part[model] for part in parts if model in part], folds)
-            for model in self._models
+            for model in self._learners
         }
 
     def _result(self, design: Design, held_out: dict[str, HeldOut], keep_verdicts: bool) -> Result:

@@ -1,113 +1,82 @@
 """The strength model, its file, and the tables that it may score."""
 
-import os
-from collections.abc import Callable, Iterator
-from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal, Self
+from collections.abc import Iterator
+from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic import Field, model_validator
 
 from tiewise.errors import InputError
 from tiewise.kernels.arrays import Floats, Ints
-from tiewise.prediction.columns import MODEL_FILE
-from tiewise.prediction.cutoffs import FOLDS
-from tiewise.prediction.trees import Ensemble, Tree
+from tiewise.prediction.blend import Blend
+from tiewise.prediction.columns import LABEL, MODEL_FILE
+from tiewise.prediction.estimator import Columns, Estimator
+from tiewise.prediction.model_file import ModelFile
 from tiewise.settings import Span
-from tiewise.storage.base import local_path, open_storage
 from tiewise.tie_table.provenance import Provenance
 
-if TYPE_CHECKING:
-    from tiewise.engine.core import Engine
+BLEND = "(blend)"
+"""The name under which the estimator of labels is given the blend."""
 
 _LENGTH_TOLERANCE = 0.1
 _DAY = 86_400
 
 
-class FoldModel(BaseModel):
-    """Trees that never saw the ties of one fold, and that fold's percentile scale."""
+class StrengthModel(ModelFile):
+    """All that is needed to score another table on the same scale. It holds no person's id.
 
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+    `strength` comes from the first that it has of `labels`, `blend` and `overlap`.
+    """
 
-    trees: list[Annotated[Tree, Field(min_length=1)]] = Field(min_length=1)
-    estimates: list[float] = Field(min_length=1)
-    percentiles: list[Annotated[float, Field(ge=0, le=1)]]
-
-
-class StrengthModel(BaseModel):
-    """All that is needed to score another table on the same scale. It holds no person's id."""
-
-    model_config = ConfigDict(extra="forbid", frozen=True)
+    FILE: ClassVar = MODEL_FILE
+    COMMAND: ClassVar = "score"
 
     format: Literal["tiewise strength model"]
-    version: Literal[1]
-    target: str
+    version: Literal[2]
     sampled_ties: int
     seed: int = Field(ge=0, lt=2**32)
-    """With a pair's ids, it decides which fold's model scores the pair."""
+    """With a pair's ids, it decides which fold's trees score the pair."""
     provenance: Provenance | None
-    features: list[str] = Field(min_length=1)
-    folds: list[FoldModel] = Field(min_length=FOLDS, max_length=FOLDS, repr=False)
+    own_features: list[str] = Field(default_factory=list)
+    """The columns that came from `--features`."""
+    overlap: Estimator | None = None
+    blend: Blend | None = None
+    labels: Estimator | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_format_1(cls, content: Any) -> Any:
+        """Format 1 held one estimator, which gave the strength."""
+        if not isinstance(content, dict) or content.get("version") != 1:
+            return content
+        estimator = {key: content.get(key) for key in Estimator.model_fields}
+        others = {key: value for key, value in content.items() if key not in estimator}
+        return others | {
+            "version": 2,
+            "labels" if estimator["target"] == LABEL else "overlap": estimator,
+        }
 
     @model_validator(mode="after")
-    def _check_indices(self) -> Self:
-        # The kernel that walks the trees checks no bounds.
-        for fold in self.folds:
-            if len(fold.estimates) != len(fold.percentiles) or (np.diff(fold.estimates) <= 0).any():
-                raise ValueError("a percentile scale is out of order")
-            for tree in fold.trees:
-                for place, node in enumerate(tree):
-                    if isinstance(node, tuple) and not (
-                        0 <= node[0] < len(self.features) and place < node[2] < len(tree) - 1
-                    ):
-                        raise ValueError("a node points outside its tree")
+    def _check_parts(self) -> Self:
+        if not (self.labels or self.blend or self.overlap):
+            raise ValueError("it has nothing to score with")
+        if self.labels and BLEND in self.labels.features and not self.blend:
+            raise ValueError("its blend is missing")
         return self
 
-    @classmethod
-    def load(cls, location: str | os.PathLike[str], engine: Callable[[], Engine]) -> Self:
-        """From a path or URI. `engine` is called only for a URI."""
-        location = os.fspath(location)
-        path = local_path(location)
-        try:
-            if path is None:
-                folder, _, name = location.rpartition("/")
-                content = open_storage(folder, engine).read(name)
-            else:
-                content = (path / MODEL_FILE if path.is_dir() else path).read_bytes()
-            return cls.model_validate_json(content)
-        except OSError as error:
-            raise InputError(
-                f"Cannot read --model {location}: {error.strerror or error}."
-            ) from None
-        except ValidationError as error:
-            problem = error.errors()[0]
-            where = "".join(f"{part}: " for part in problem["loc"][:1])
-            raise InputError(
-                f"--model {location} is not a model that this version of tiewise reads "
-                f"({where}{problem['msg']}). `tiewise score` writes one as {MODEL_FILE}."
-            ) from None
+    @property
+    def features(self) -> list[str]:
+        """The columns that it reads."""
+        parts = filter(None, (self.overlap, self.blend, self.labels))
+        return list(dict.fromkeys(n for part in parts for n in part.features if n != BLEND))
 
-    def to_bytes(self) -> bytes:
-        return self.model_dump_json().encode()
-
-    def save(self, file: str | os.PathLike[str]) -> None:
-        Path(file).write_bytes(self.to_bytes())
-
-    def scorer(self) -> Callable[[Floats, Ints], Floats]:
-        """A function from ties' features and folds to their strengths. It holds only arrays."""
-        parts = [
-            (Ensemble.of(fold.trees), np.array(fold.estimates), np.array(fold.percentiles))
-            for fold in self.folds
-        ]
-
-        def strength(matrix: Floats, folds: Ints) -> Floats:
-            result = np.empty(len(folds))
-            for number, (ensemble, estimates, percentiles) in enumerate(parts):
-                own = folds == number
-                result[own] = np.interp(ensemble.estimate(matrix[own]), estimates, percentiles)
-            return result
-
-        return strength
+    def score(self, columns: Columns, folds: Ints) -> tuple[Floats, Floats]:
+        """Each tie's `strength` and `predicted_overlap`."""
+        overlap = self.overlap(columns, folds) if self.overlap else np.full(len(folds), np.nan)
+        strength = self.blend(columns, folds) if self.blend else overlap
+        if self.labels:
+            strength = self.labels({**columns, BLEND: strength}, folds)
+        return strength, overlap
 
     def require_comparable(self, table: Provenance | None) -> None:
         """Refuse a table whose features do not mean what they meant in training."""

@@ -20,6 +20,8 @@ def with_features(
     engine: Engine, ties: DataFrame, source: Any, encoding: str = "utf-8"
 ) -> tuple[DataFrame, list[str]]:
     """The ties with the source's columns, null where it lacks the pair, and their names."""
+    if source is None:
+        return ties, []
     pairs = _read(engine, ties, source, "--features", encoding)
     names = pairs.columns[2:]
     if not names:

@@ -1,6 +1,6 @@
 """The ties that are learned from, as arrays on the driver."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -15,13 +15,16 @@ class NothingToLearn(InputError):
 
 
 @dataclass(frozen=True)
-class Sample:
+class TrainingSample:
+    """The ties are in the order of their hashes, so the first few are a random sample too."""
+
     predictors: dict[str, Floats]  # NaN is null
     targets: dict[str, Floats]  # the first is the main one
     folds: Ints
     people: Ints  # (2, tie): the two ends, numbered from 0
     weekly: tuple[str, ...] = ()  # the predictors that make up the weekly profile
     origins: dict[str, str] = field(default_factory=dict)  # of those that are not the paper's
+    context: dict[str, Floats] = field(default_factory=dict)  # other columns, such as the degrees
 
     def __len__(self) -> int:
         return len(self.folds)
@@ -29,6 +32,23 @@ class Sample:
     @property
     def target(self) -> str:
         return next(iter(self.targets))
+
+    @property
+    def columns(self) -> dict[str, Floats]:
+        return self.context | self.predictors
+
+    def head(self, ties: int) -> TrainingSample:
+        def cut(columns: dict[str, Floats]) -> dict[str, Floats]:
+            return {name: values[:ties] for name, values in columns.items()}
+
+        return replace(
+            self,
+            predictors=cut(self.predictors),
+            targets=cut(self.targets),
+            context=cut(self.context),
+            folds=self.folds[:ties],
+            people=self.people[:, :ties],
+        )
 
     def unusable(self) -> dict[str, str]:
         """The predictors that tell no ties apart, with the reason."""
@@ -47,7 +67,7 @@ class Sample:
         return [name for name in self.predictors if name not in unusable]
 
     def cutoffs(self, target: str, step: int) -> Cutoffs:
-        """The main target must have one at least."""
+        """The target's usable cutoffs. It is an error if the main target has none."""
         values = self.targets[target]
         # Overlap starts at 0. A survey's scale starts wherever its lowest answer is.
         floor = values.min() if target == LABEL else min(values.min(), 0.0)

@@ -1,9 +1,11 @@
 """A strength for every tie, computed where the ties are."""
 
 from collections.abc import Iterable, Iterator
+from typing import Any, NamedTuple
 
 import pyarrow as pa
-from pyspark.sql import DataFrame
+from pyspark.sql import Column, DataFrame
+from pyspark.sql import functions as sql
 from pyspark.sql.pandas.types import to_arrow_type
 
 from tiewise.engine.blocks import Blocks
@@ -11,32 +13,99 @@ from tiewise.engine.core import Engine
 from tiewise.engine.rows import Rows
 from tiewise.engine.serialisation import Addressed
 from tiewise.errors import InputError
-from tiewise.prediction.columns import STRENGTH
+from tiewise.prediction.activity import with_activity
+from tiewise.prediction.columns import SCORE_NAMES, STRENGTH
 from tiewise.prediction.model import StrengthModel
-from tiewise.prediction.sampling import floats, fold_of, number
-from tiewise.prediction.trees import feature_matrix
+from tiewise.prediction.own_data import with_features
+from tiewise.prediction.sampling import floats, fold_of, number, training_sample
+from tiewise.prediction.settings import LearningSettings
+from tiewise.prediction.strength import learn_strength
+from tiewise.prediction.strength_summary import describe_saved_model
+from tiewise.results.columns import table_of
+from tiewise.results.manifest import Summary
+from tiewise.tie_table.columns import channel_features
+from tiewise.tie_table.provenance import Provenance
+
+
+class Scored(NamedTuple):
+    rows: Rows
+    """The table `strength`, which is computed as it is written."""
+    model: StrengthModel
+    summary: Summary
+
+
+def score_table(
+    engine: Engine,
+    ties: DataFrame,
+    provenance: Provenance | None,
+    saved: StrengthModel | None,
+    settings: LearningSettings,
+    features: Any = None,
+    labels: Any = None,
+) -> Scored:
+    """Score the ties with the `saved` model, or else with one that is learned from them."""
+    if saved:
+        saved.require_comparable(provenance)
+    if not saved or saved.blend:
+        ties = with_activity(ties)
+    ties, own = with_features(engine, ties, features, settings.encoding)
+    if saved:
+        stand_ins, notes = _absent_channels(saved.provenance, provenance)
+        lines, facts, _ = describe_saved_model(saved)
+        rows = score_ties(engine, ties.withColumns(stand_ins), saved)
+        return Scored(rows, saved, Summary([*lines, *notes], facts))
+
+    with engine.progress.stage("Drawing the sample"):
+        labelled = None if labels is None else training_sample(engine, ties, settings, own, labels)
+        sample = training_sample(engine, ties, settings, own)
+    with engine.progress.stage("Learning strength"):
+        model, summary = learn_strength(sample, provenance, settings, labelled)
+    return Scored(score_ties(engine, ties, model), model, summary)
+
+
+def _absent_channels(
+    model: Provenance | None, table: Provenance | None
+) -> tuple[dict[str, Column], list[str]]:
+    """The columns of the channels that a model knows and a table has none for, and a note."""
+    assert model and table
+    columns: dict[str, Column] = {}
+    absent = [name for name in model.channels if name not in table.channels]
+    for name in absent:
+        count, share = channel_features(name)
+        whole = int(name == table.sole_channel)
+        columns |= {count.name: whole * sql.col("contacts"), share.name: sql.lit(whole)}
+    empty = ", ".join(name for name in absent if name != table.sole_channel)
+    note = f"The model knows channels that these events lack, which count as 0: {empty}."
+    return columns, [note] * bool(empty)
 
 
 def score_ties(engine: Engine, ties: DataFrame, model: StrengthModel) -> Rows:
-    """Each tie goes to the model of its own fold, which cannot have seen it."""
-    if missing := [name for name in model.features if name not in ties.columns]:
-        raise InputError(
-            f"The model needs {', '.join(missing)}, which the tie table lacks. Keep all of its "
-            "columns, and make it with the --burst-gaps that the model's own table had."
-        )
+    """Each tie goes to the trees of its own fold, which cannot have seen it."""
+    names = model.features
+    _require_features(ties, model)
     schema = STRENGTH.schema(to_arrow_type(ties.schema["node_a"].dataType))
-    scorer = model.scorer()
 
     def step(batches: Iterable[pa.RecordBatch]) -> Iterator[Addressed]:
+        # One table a task, so one file a task. It is a tenth the size of what the task read.
+        tables = []
         for batch in batches:
             node_a, node_b, folds, *features = batch.columns
-            strength = scorer(feature_matrix(map(floats, features)), folds.to_numpy())
-            yield 0, pa.table([node_a, node_b, strength], schema=schema)
-
-    def joined(blocks: Iterable[Addressed]) -> Iterator[Addressed]:
-        # One table a task, so one file a task. It is a tenth the size of what the task read.
-        if tables := [table for _, table in blocks]:
+            columns = dict(zip(names, map(floats, features), strict=True))
+            scores = dict(zip(SCORE_NAMES, model.score(columns, folds.to_numpy()), strict=True))
+            tables.append(table_of({"node_a": node_a, "node_b": node_b, **scores}, schema))
+        if tables:
             yield 0, pa.concat_tables(tables)
 
-    frame = ties.select("node_a", "node_b", fold_of(model.seed), *map(number, model.features))
-    return Rows(Blocks.scan(engine, frame, step).map(joined), schema)
+    frame = ties.select("node_a", "node_b", fold_of(model.seed), *map(number, names))
+    return Rows(Blocks.scan(engine, frame, step), schema)
+
+
+def _require_features(ties: DataFrame, model: StrengthModel) -> None:
+    missing = [name for name in model.features if name not in set(ties.columns)]
+    if own := [name for name in missing if name in model.own_features]:
+        raise InputError(f"The model needs {', '.join(own)}. Give them again with --features.")
+    if missing:
+        raise InputError(
+            f"The model needs {', '.join(missing)}, which the tie table lacks. Run `ties` again "
+            "with the --burst-gaps that the model's own table had, and keep all of its columns."
+        )

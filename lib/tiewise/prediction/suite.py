@@ -7,16 +7,19 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from tiewise.prediction import columns
+from tiewise.prediction.baseline import Baseline
 from tiewise.prediction.columns import ALL_PREDICTORS, WEEKLY_PROFILE
+from tiewise.prediction.cross_validation import learners_for
 from tiewise.prediction.cutoffs import Cutoffs
 from tiewise.prediction.grid import Design, Grid, Result, threads
 from tiewise.prediction.ranking import rank_predictors
-from tiewise.prediction.sample import Sample
+from tiewise.prediction.sample import TrainingSample
 from tiewise.prediction.settings import PredictSettings
 from tiewise.prediction.stratified import stratify
 from tiewise.prediction.summary import describe_suite
 from tiewise.progress import Progress
 from tiewise.results.columns import Table
+from tiewise.results.computed import Computed
 from tiewise.results.manifest import Summary
 
 _BEST_PARTNERS = 3
@@ -31,6 +34,14 @@ class Prediction:
     importance: pd.DataFrame
     stratified: pd.DataFrame
     summary: Summary
+    settings: PredictSettings
+
+    @property
+    def computed(self) -> Computed:
+        tables = {
+            table.name: table.of(getattr(self, table.name)) for table in columns.PREDICT_TABLES
+        }
+        return Computed("predict", [self.settings], self.summary, tables, sources=["ties"])
 
     def __repr__(self) -> str:
         return "\n".join(self.summary.lines)
@@ -46,17 +57,18 @@ class _Entry(NamedTuple):
     result: Result
 
 
-def run_suite(sample: Sample, settings: PredictSettings, progress: Progress) -> Prediction:
+def run_suite(sample: TrainingSample, settings: PredictSettings, progress: Progress) -> Prediction:
     targets = [sample.cutoffs(target, settings.cutoff_step) for target in sample.targets]
-    main = targets[0]
+    main, learners = targets[0], learners_for(settings.classifiers)
     with threads() as pool:
         with progress.stage("Single predictors"):
-            grid = Grid(sample, settings.classifiers, settings.seed, pool)
+            grid = Grid(sample, learners, settings.seed, pool)
             designs = single_designs(sample)
             results = grid.run(designs.values(), main, keep_verdicts=True)
             singles = {name: results[design] for name, design in designs.items()}
             entries = [_Entry(main, "single", name, None, singles[name]) for name in singles]
-            ranking = rank_predictors(singles, sample, main, settings.seed, pool)
+            baseline = Baseline(sample, main, settings.seed, pool)
+            ranking = rank_predictors(singles, designs, baseline, sample, main, pool)
             strata = list(
                 stratify(grid.ranked, sample.predictors["contacts"], sample.targets[main.target])
             )
@@ -81,11 +93,12 @@ def run_suite(sample: Sample, settings: PredictSettings, progress: Progress) -> 
         scores,
         _frame(columns.IMPORTANCE, importance),
         _frame(columns.STRATIFIED, [{"target": main.target, **row} for row in strata]),
-        describe_suite(sample, targets, ranking, scores),
+        describe_suite(sample, targets, ranking, scores, baseline.mcc),
+        settings,
     )
 
 
-def single_designs(sample: Sample) -> dict[str, Design]:
+def single_designs(sample: TrainingSample) -> dict[str, Design]:
     designs: dict[str, Design] = {name: (name,) for name in sample.usable()}
     weekly = tuple(sorted(designs.keys() & set(sample.weekly)))
     return designs | ({WEEKLY_PROFILE: weekly} if len(weekly) > 1 else {})

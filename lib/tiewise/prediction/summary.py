@@ -1,4 +1,4 @@
-"""The closing summaries of `predict` and `score`, as sentences and as facts for programs."""
+"""The closing summary of `predict`, as sentences and as facts for programs."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import asdict
@@ -7,82 +7,51 @@ from typing import Any
 import pandas as pd
 
 from tiewise.prediction.cutoffs import FOLDS, Cutoffs
-from tiewise.prediction.model import StrengthModel
-from tiewise.prediction.sample import Sample
+from tiewise.prediction.sample import TrainingSample
 from tiewise.results.manifest import Summary
 
 # Good and poor predictors lie about 0.1 apart, so noise of half that blurs the ranking.
-_TOO_NOISY = 0.05
+TOO_NOISY = 0.05
 _SHOWN = 10
 _MARKS = {"paper": "", "addition": " (addition)", "own": " (own)"}
 
 
 def describe_suite(
-    sample: Sample, targets: list[Cutoffs], ranking: pd.DataFrame, scores: pd.DataFrame
+    sample: TrainingSample,
+    targets: list[Cutoffs],
+    ranking: pd.DataFrame,
+    scores: pd.DataFrame,
+    baseline_mcc: float,
 ) -> Summary:
     others = ranking[ranking["predictor"] != "contacts"]
     noise = float(others["noise"].median()) if len(others) else 0.0
     means = scores[scores["scenario"] == "full"].groupby(["target", "model"], sort=False)["mcc"]
+    adding = ranking[ranking["adds_beyond_chance"]].sort_values("added", ascending=False)
     facts = {
-        **_sample_facts(sample, targets),
+        **sample_facts(sample, targets),
         "fits": len(scores) * FOLDS,
         "best": list(ranking["predictor"][:3]),
         "partners": list(scores["partner"].dropna().unique()),
         "beat_contacts": list(ranking["predictor"][ranking["beats_contacts"]]),
+        "baseline_mcc": baseline_mcc,
+        "add_beyond_chance": list(adding["predictor"]),
         "noise": noise,
-        "too_few_ties": noise > _TOO_NOISY,
+        "too_few_ties": noise > TOO_NOISY,
         "full": means.mean().reset_index().to_dict("records"),
     }
     lines = [
         f"Predicting {sample.target} on {len(sample):,} ties at {_count(len(targets[0]), 'cutoff')}"
         f": {len(scores) * FOLDS:,} fits.",
         *_ranking_lines(ranking),
+        _additions(facts),
         _verdict(facts),
         *_full_lines(facts["full"]),
-        *_omissions(sample, targets),
+        *omissions(sample, targets),
     ]
     return Summary(lines, facts)
 
 
-def describe_strength(
-    sample: Sample,
-    cutoffs: Cutoffs,
-    spearman: dict[str, float | None],
-    mcc: dict[str, float],
-    full_mcc: dict[str, float],
-    noise: float,
-) -> Summary:
-    """`spearman` and `mcc` are those of `strength` and of `contacts`."""
-    best = max(full_mcc, key=full_mcc.__getitem__)
-    facts = {
-        **_sample_facts(sample, [cutoffs]),
-        "spearman": spearman,
-        "mcc": mcc | {"best_full_model": full_mcc[best]},
-        "best_full_model": best,
-        "noise": noise,
-        "too_few_ties": noise > _TOO_NOISY,
-    }
-    shown = {name: "none" if value is None else f"{value:.3f}" for name, value in spearman.items()}
-    beats = "beats" if mcc["strength"] - mcc["contacts"] > noise else "does not beat"
-    lines = [
-        f"Learned from {len(sample):,} ties. Held-out agreement with {sample.target}:",
-        f"  {'':<34}{'Spearman':>8}{'mean MCC':>10}",
-        *(f"  {name:<34}{shown[name]:>8}{mcc[name]:>10.3f}" for name in mcc),
-        f"  {f'the paper’s best model ({best})':<34}{'':>8}{full_mcc[best]:>10.3f}",
-        f"In MCC, strength {beats} contacts by more than the noise (±{noise:.3f}).",
-        *(["These are too few ties for a reliable strength."] if facts["too_few_ties"] else []),
-        *_omissions(sample, [cutoffs]),
-    ]
-    return Summary(lines, facts)
-
-
-def describe_saved_model(model: StrengthModel) -> Summary:
-    facts = model.model_dump(include={"target", "sampled_ties"})
-    line = f"The saved model learned {model.target} from {model.sampled_ties:,} ties."
-    return Summary([line], {"model": facts})
-
-
-def _sample_facts(sample: Sample, targets: list[Cutoffs]) -> dict[str, Any]:
+def sample_facts(sample: TrainingSample, targets: list[Cutoffs]) -> dict[str, Any]:
     return {
         "target": sample.target,
         "sampled_ties": len(sample),
@@ -99,13 +68,24 @@ def _sample_facts(sample: Sample, targets: list[Cutoffs]) -> dict[str, Any]:
 
 def _ranking_lines(ranking: pd.DataFrame) -> Iterator[str]:
     always = (ranking["predictor"] == "contacts") | (ranking["origin"] == "own")
-    rows = ranking[(ranking["rank"] <= _SHOWN) | always].to_dict("records")
+    adds_most = ranking["adds_beyond_chance"] & (ranking["added"].rank(ascending=False) <= 3)
+    rows = ranking[(ranking["rank"] <= _SHOWN) | always | adds_most].to_dict("records")
     names = [row["predictor"] + _MARKS[row["origin"]] for row in rows]
     width = max(map(len, ["predictor", *names]))
-    yield f"      {'predictor':<{width}}  mean MCC  against contacts"
+    yield f"      {'predictor':<{width}}  mean MCC  against contacts   added"
     for name, row in zip(names, rows, strict=True):
-        gain = "" if name == "contacts" else f"  {row['gain']:+.3f} ±{row['noise']:.3f}"
+        gain = f"     {row['gain']:+.3f} ±{row['noise']:.3f}  {row['added']:+.3f}"
+        gain = "" if name == "contacts" else gain + " *" * row["adds_beyond_chance"]
         yield f"  {row['rank']:>2}  {name:<{width}}  {row['mcc']:>8.3f}{gain}"
+
+
+def _additions(facts: dict[str, Any]) -> str:
+    baseline = (
+        f"Contacts, degrees and activity together have an MCC of {facts['baseline_mcc']:.3f}."
+    )
+    if winners := ", ".join(facts["add_beyond_chance"]):
+        return f"{baseline} Adding to that beyond chance (*): {winners}."
+    return f"{baseline} No predictor adds to that beyond chance."
 
 
 def _verdict(facts: dict[str, Any]) -> str:
@@ -129,7 +109,7 @@ def _full_lines(full: list[dict[str, Any]]) -> Iterator[str]:
         yield f"All predictors together, for {target}: {models}."
 
 
-def _omissions(sample: Sample, targets: list[Cutoffs]) -> Iterator[str]:
+def omissions(sample: TrainingSample, targets: list[Cutoffs]) -> Iterator[str]:
     for reason, names in _by_reason(sample.unusable().items()).items():
         yield f"Left out as {reason}: {names}."
     for cutoffs in targets:

@@ -1,7 +1,7 @@
 """Boosted regression trees as plain numbers, so that scoring needs neither LightGBM nor pickle."""
 
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -25,7 +25,18 @@ def feature_matrix(columns: Iterable[Floats]) -> Floats:
     return np.fmax(matrix, NULL, out=matrix)
 
 
-class Ensemble(NamedTuple):
+def check_trees(trees: Sequence[Tree], features: int) -> None:
+    """Refuse trees from a file that would lead the kernel, which checks no bounds, astray."""
+    for tree in trees:
+        for place, node in enumerate(tree):
+            if isinstance(node, tuple) and not (
+                0 <= node[0] < features and place < node[2] < len(tree) - 1
+            ):
+                raise ValueError("a node points outside its tree")
+
+
+@dataclass(frozen=True, eq=False)
+class Ensemble:
     """All the trees' nodes in one set of arrays. A leaf is its own left child."""
 
     roots: Indices
@@ -62,7 +73,7 @@ class Ensemble(NamedTuple):
 
     def estimate(self, matrix: Floats) -> Floats:
         """The sum of each tie's leaves."""
-        return _estimate(matrix, *self)
+        return _estimate(matrix, *vars(self).values())
 
 
 @kernel

@@ -1,6 +1,7 @@
 """Plots of the classifier suite and the strength score. Predictors have plain names here."""
 
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -8,13 +9,17 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from tiewise.report import style
-from tiewise.report.style import BLUE, FAINT, GREY, INK, SMALL, VERMILION
-from tiewise.report.words import decimal
+from tiewise.report.style import BLUE, FAINT, GREY, INK, MUTED, SMALL, VERMILION
+from tiewise.report.words import decimal, printable
 
 MODELS = {"logistic": "logistic", "forest": "forest", "qda": "QDA", "adaboost": "AdaBoost"}
 MEAN_MCC = "MCC, mean over cutoffs"
 Limits = tuple[float, float]
 """Of the vertical axis, so that plots which stand together share it."""
+
+
+def model_name(model: object) -> str:
+    return MODELS.get(str(model)) or printable(model, 40)
 
 
 def rows_height(rows: int, margin: float = 1.0) -> float:
@@ -74,6 +79,25 @@ def against_contacts(axes: Axes, ranked: pd.DataFrame) -> None:
             axes.plot(rows["mcc"], rows.index, marker, color=colour, mfc=face, ms=4.5, label=label)
 
 
+def added(figure: Figure, ranked: pd.DataFrame, smallest: float) -> None:
+    """Each feature's gain over the baseline, beside the gain that it needs."""
+    axes = style.panel(figure, "Gain in mean MCC", "")
+    rows, adds = np.arange(len(ranked)), ranked["adds_beyond_chance"].to_numpy()
+    style.name_rows(axes, list(ranked["name"]))
+    needed = np.fmax(ranked["added_noise"], smallest)
+    axes.barh(rows, needed, 0.7, color=style.PALE, label="within chance")
+    axes.axvline(0, color=GREY, linewidth=0.6)
+    for members, label, colour, face in (
+        (adds, "adds", BLUE, BLUE),
+        (~adds, "does not", MUTED, "w"),
+    ):
+        if members.any():
+            gains = ranked["added"].to_numpy()[members]
+            axes.plot(gains, rows[members], "o", color=colour, mfc=face, ms=4.5, label=label)
+    axes.locator_params(axis="x", nbins=4)
+    style.legend_below(figure, 3)
+
+
 def _stress_contacts(axes: Axes, ranked: pd.DataFrame) -> None:
     for label, predictor in zip(axes.get_yticklabels(), ranked["predictor"], strict=True):
         if predictor == "contacts":
@@ -115,14 +139,20 @@ def stratified(
 
 def full_model(figure: Figure, scores: pd.DataFrame, title: str, limits: Limits) -> None:
     axes = style.panel(figure, "Cutoff (percentile)", "MCC", title)
-    for (model, label), (colour, marker) in zip(MODELS.items(), style.SERIES, strict=True):
+    models = set(scores["model"])
+    for place, model in enumerate([*MODELS, *sorted(models - MODELS.keys())]):
         rows = scores[scores["model"] == model].sort_values("percentile")
+        colour, marker = style.SERIES[place % len(style.SERIES)]
         if len(rows):
             x, mcc, error = rows["percentile"], rows["mcc"], 2 * rows["mcc_sd"]
+            line: dict[str, Any] = {
+                "linestyle": "-" if model in MODELS else "--",
+                "label": model_name(model),
+            }
             axes.fill_between(x, mcc - error, mcc + error, fc=colour, alpha=0.12)
-            axes.plot(x, mcc, color=colour, marker=marker, markersize=3.2, lw=1.3, label=label)
+            axes.plot(x, mcc, color=colour, marker=marker, markersize=3.2, lw=1.3, **line)
     axes.set(xlim=(-3, 100), ylim=limits)
-    style.legend_below(figure, 4)
+    style.legend_below(figure, 4 if models <= MODELS.keys() else 2)
 
 
 def bars(

@@ -1,25 +1,25 @@
 """Which features predict overlap, alone, in pairs and all together."""
 
+import re
 from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
 import pandas as pd
 
-from tiewise.report.content import Cell, Exhibit, Finding, Listing, Part, Plot
+from tiewise.report.content import Cell, Exhibit, Listing, Part, Plot
 from tiewise.report.plots import prediction as plots
 from tiewise.report.predictors import target_name
 from tiewise.report.results import Results
+from tiewise.report.sections import prediction_added as additions
 from tiewise.report.style import BLUE
-from tiewise.report.words import count, decimal, listed, printable, sentences
+from tiewise.report.words import decimal, listed, printable, sentences
 from tiewise.settings import Span
 from tiewise.tie_table.columns import burst_gap_of
 
 _MOST_RANKED = 48
 _MOST_PAIRED = 14
 _MOST_IMPORTANT = 13
-_BEYOND_LUCK = 1.5
-"""Three standard deviations, which the best of forty equals exceeds one time in twenty."""
 _PAPERS_STRATIFIED = ("bursts", "daily_jsd", "stability")
 _ORIGINS = {"paper": "", "addition": "beyond the paper", "own": "your own"}
 
@@ -30,7 +30,7 @@ def parts(results: Results) -> Iterator[Part]:
     scores = results.table("predict", "scores")
     target = results.jobs["predict"].facts["target"]
     best = _best_models(scores[scores["target"] == target])
-    yield _finding(results, ranked)
+    yield from additions.parts(results, ranked)
     yield _ranking(results, ranked, best)
     yield _stratified(results, ranked)
     yield _pairs(results, ranked, best)
@@ -46,40 +46,6 @@ def _best_models(scores: pd.DataFrame) -> pd.DataFrame:
 
 def _leading(ranked: pd.DataFrame, most: int) -> pd.DataFrame:
     return ranked[(ranked["rank"] <= most) | (ranked["predictor"] == "contacts")]
-
-
-def _finding(results: Results, ranked: pd.DataFrame) -> Finding:
-    facts = results.jobs["predict"].facts
-    target, winners = target_name(facts["target"]), ranked[ranked["beats_contacts"]]
-    others = ranked[ranked["predictor"] != "contacts"]
-    lead = (winners if len(winners) else others if len(others) else ranked).iloc[0]
-    if len(winners) == 1:
-        answer = f"One feature predicts {target} better: {lead['name']}."
-    elif len(winners):
-        answer = f"{len(winners):,} features predict {target} better, led by {lead['name']}."
-    elif facts["too_few_ties"]:
-        answer = "There are too few ties to tell."
-    else:
-        answer = f"None. No feature predicts {target} better by more than the noise."
-    evidence = sentences(
-        f"The {'leader' if len(winners) else 'best other feature'}, {lead['name']}, tells high "
-        f"from low with a mean Matthews correlation (MCC) of {decimal(lead['mcc'])}, against "
-        f"{decimal(lead['mcc'] - lead['gain'])} for the number of contacts. The difference is "
-        f"{decimal(lead['gain'], 3, signed=True)}, and its noise ±{decimal(lead['noise'], 3)}.",
-        len(winners) > 1 and f"Also ahead: {listed(winners['name'][1:], 4)}.",
-    )
-    caution = sentences(
-        facts["too_few_ties"]
-        and f"With {count(facts['sampled_ties'], 'tie')} the noise is about "
-        f"±{decimal(facts['noise'])}, so much of the order is chance.",
-        len(winners)
-        and (winners["gain"] < _BEYOND_LUCK * winners["noise"]).all()
-        and f"With {count(len(others), 'feature')} tried, so narrow a lead can arise by luck.",
-        lead["predictor"] == "daily_jsd"
-        and "The plain rhythm difference also measures how active the two people are, so compare "
-        "its corrected form.",
-    )
-    return Finding("Which features beat contact counts?", answer, evidence, "ranking", caution)
 
 
 def _ranking(results: Results, ranked: pd.DataFrame, best: pd.DataFrame) -> Exhibit:
@@ -218,7 +184,7 @@ def _full(results: Results, full: pd.DataFrame) -> Part:
     means = full[full["target"] == facts["target"]].groupby("model")["mcc"].mean()
     importances = list(_importances(results, facts["target"]))
     caption = sentences(
-        f"With every feature, the best model ({plots.MODELS[str(means.idxmax())]}) reaches a mean "
+        f"With every feature, the best model ({plots.model_name(means.idxmax())}) reaches a mean "
         f"MCC of {decimal(means.max())}. The shading is two bootstrap standard deviations.",
         importances
         and "Importance is a feature's share of the decrease in impurity, averaged over the "
@@ -233,7 +199,7 @@ def _importances(results: Results, target: str) -> Iterator[Plot]:
         return
     for model, rows in table[table["target"] == target].groupby("model"):
         means = rows.groupby("predictor")["importance"].mean().nlargest(_MOST_IMPORTANT)
-        name = plots.MODELS[str(model)]
+        name = plots.model_name(model)
         draw = partial(
             plots.bars,
             values=[(results.names(str(predictor)), mean) for predictor, mean in means.items()],
@@ -241,7 +207,8 @@ def _importances(results: Results, target: str) -> Iterator[Plot]:
             x="Importance (share of the total)",
             title=f"What the {name} model uses",
         )
-        yield Plot(f"importance-{model}", f"Feature importance in the {name} model", draw, 3.2)
+        file = re.sub(r"\W+", "-", str(model).lower())
+        yield Plot(f"importance-{file}", f"Feature importance in the {name} model", draw, 3.2)
 
 
 def _burst_gaps(results: Results, ranked: pd.DataFrame) -> Part:

@@ -1,13 +1,14 @@
 """Cross-validation of one set of columns at every cutoff."""
 
 import zlib
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
+from typing import Any
 
 import numpy as np
 
 from tiewise.kernels.arrays import Floats, Ints
-from tiewise.kernels.jit import kernel
 from tiewise.prediction.arrays import Indices
 from tiewise.prediction.cells import Cells, Split, class_counts
 from tiewise.prediction.cutoffs import FOLDS, Cutoffs
@@ -15,8 +16,12 @@ from tiewise.prediction.learners import forest
 from tiewise.prediction.learners.adaboost import AdaBoost
 from tiewise.prediction.learners.base import Learner
 from tiewise.prediction.learners.linear import Logistic, Quadratic
+from tiewise.prediction.learners.scikit import ScikitLearner, classifier_of
+from tiewise.prediction.metrics import confusions
 
-LEARNERS: dict[str, Callable[[Split], Learner]] = {
+type Learners = Mapping[str, Callable[[Split], Learner]]
+
+LEARNERS: Learners = {
     "logistic": Logistic,
     "forest": forest.Forest,
     "qda": Quadratic,
@@ -24,14 +29,30 @@ LEARNERS: dict[str, Callable[[Split], Learner]] = {
 }
 
 _UNBINNED_TIES = 2_000  # with so few, one tie on the other side of a threshold shows in the MCC
+_MOST_BINS = 2**16 - 1
+
+
+def learners_for(classifiers: Iterable[Any]) -> Learners:
+    """The learners by name. A scikit-learn classifier goes by its class, numbered if need be."""
+    learners = {}
+    for given in classifiers:
+        if isinstance(given, str) and given in LEARNERS:
+            learners[given] = LEARNERS[given]
+            continue
+        classifier = classifier_of(given)
+        kind = type(classifier).__name__
+        namesakes = sum(name.partition(" ")[0] == kind for name in learners)
+        name = f"{kind} {namesakes + 1}" if namesakes else kind
+        learners[name] = partial(ScikitLearner, classifier)
+    return learners
 
 
 def bins(model: str, features: int, ties: int) -> int:
     """Bins for each feature. A pair gets fewer, because its cells number their square."""
     if model == "forest":
         return 32 if features == 2 else forest.BINS
-    if ties <= _UNBINNED_TIES:
-        return ties
+    if ties <= _UNBINNED_TIES or model not in LEARNERS:
+        return min(ties, _MOST_BINS)
     return 96 if features == 2 else 512
 
 
@@ -74,15 +95,15 @@ class HeldOut:
         return cls(confusion, np.mean(shares, axis=0) if shares else None, verdicts)
 
 
-def validate(
-    models: Sequence[str], cells: Cells, cutoffs: Cutoffs, fold: Fold, seed: int
+def validate_fold(
+    learners: Learners, cells: Cells, cutoffs: Cutoffs, fold: Fold, seed: int
 ) -> dict[str, HeldOut]:
     """Fit each model at each cutoff, and test it on one fold."""
     split, train_cell, test_cell = cells.split(fold.train, fold.test)
     test_bands = cutoffs.bands[fold.test]
     results = {}
-    for model in models:
-        learner = LEARNERS[model](split)
+    for model, prepare in learners.items():
+        learner = prepare(split)
         verdicts, shares = np.zeros(split.test.shape[1], np.uint32), []
         for place, counts in enumerate(class_counts(train_cell, fold.band_ends)):
             fit = learner.fit(counts, derive_seed(seed, fold.number, cutoffs.percentiles[place]))
@@ -98,21 +119,3 @@ def validate(
 def derive_seed(*parts: object) -> int:
     """A seed for one fit that does not depend on what else is in the grid."""
     return zlib.crc32(repr(parts).encode())
-
-
-@kernel
-def confusions(verdicts: Indices, bands: Ints, cutoffs: int) -> Ints:
-    """The (cutoff, truth, prediction) counts."""
-    counts = np.zeros((cutoffs, 2, 2), np.int64)
-    for cutoff in range(cutoffs):
-        high = called = both = 0
-        for tie in range(len(bands)):
-            truth, verdict = int(bands[tie] > cutoff), (verdicts[tie] >> cutoff) & 1
-            high += truth
-            called += verdict
-            both += truth & verdict
-        counts[cutoff, 0, 0] = len(bands) - high - called + both
-        counts[cutoff, 0, 1] = called - both
-        counts[cutoff, 1, 0] = high - both
-        counts[cutoff, 1, 1] = both
-    return counts
