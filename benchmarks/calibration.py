@@ -15,7 +15,7 @@ from tiewise.results.folder import ResultsFolder
 
 MOST_FALSE = 0.1
 # No verdict rests on the rest of the classifier grid.
-_QUICK_GRID = ["--scenarios", "single", "--classifiers", "logistic"]
+_QUICK_GRID = ["--scenarios", "single", "--classifiers", "qda"]
 
 
 def calibration() -> None:

@@ -10,7 +10,7 @@ lazy from tiewise.engine.session import spark_session
 lazy from tiewise.events.api import read_events
 lazy from tiewise.graph.api import bridges, to_graphframe
 lazy from tiewise.npc.api import persistence
-lazy from tiewise.prediction.api import predict, score
+lazy from tiewise.prediction.api import predict, score, validate
 lazy from tiewise.report.api import figures
 lazy from tiewise.synthetic.api import generate
 lazy from tiewise.tie_table.api import ties
@@ -30,6 +30,7 @@ __all__ = [
     "spark_session",
     "ties",
     "to_graphframe",
+    "validate",
     "write_report",
 ]
 

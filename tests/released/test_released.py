@@ -33,7 +33,7 @@ def test_every_job_is_current_and_every_figure_is_still_drawn(cli, released):
 
 def test_its_tables_are_exported_whole(cli, released):
     out = released / "results"
-    assert cli("export", out, released / "ties.csv").code == 0
+    assert cli("export", out, "ties", released / "ties.csv").code == 0
     exported = pd.read_csv(released / "ties.csv").sort_values(PAIR, ignore_index=True)
     stored = table(out / "ties").merge(table(out / "strength"))
     pd.testing.assert_frame_equal(exported[stored.columns], stored, check_dtype=False)

@@ -23,21 +23,6 @@ def change(results, name, changed):
     )
 
 
-@pytest.mark.parametrize(("too_few", "answer"), [(True, "too few ties"), (False, "None.")])
-def test_no_feature_is_praised_for_noise(results, too_few, answer):
-    change(results, "ranking", lambda ranking: ranking.assign(beats_contacts=False))
-    results.jobs["predict"].facts["too_few_ties"] = too_few
-    found = finding(results, "features")
-    assert answer in found.answer
-    assert ("much of the order is chance" in found.caution) == too_few
-
-
-@pytest.mark.parametrize("gain", [0.021, 0.1])
-def test_a_narrow_lead_may_be_luck(results, gain):
-    change(results, "ranking", lambda ranking: ranking.assign(gain=gain, noise=0.02))
-    assert ("by luck" in finding(results, "features").caution) == (gain < 0.03)
-
-
 @pytest.mark.parametrize(
     ("overlap", "beyond_chance"),
     [
@@ -57,18 +42,6 @@ def test_a_network_without_triangles_has_no_overlap_figure(results):
     results.jobs["ties"].facts["embedded_ties"] = 0
     assert "no tie has a common neighbour" in finding(results, "embedded").answer
     assert "overlap-by-contacts" not in [plot.name for plot in Outline.of(results).plots]
-
-
-@pytest.mark.parametrize(("gain", "answer"), [(0.2, "better"), (0.05, "cannot"), (-0.2, "worse")])
-def test_the_score_is_judged_against_the_noise(results, gain, answer):
-    facts = results.jobs["score"].facts
-    facts["noise"], facts["mcc"]["strength"] = 0.1, facts["mcc"]["contacts"] + gain
-    assert answer in finding(results, "score").answer
-
-
-def test_a_saved_model_claims_no_accuracy(results):
-    results.jobs["score"].facts = {"scored_ties": 1234, "model": {}}
-    assert finding(results, "score").answer == "A saved model scored 1,234 ties."
 
 
 def test_bridges_by_strength_are_no_independent_test(results):

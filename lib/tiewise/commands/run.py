@@ -8,7 +8,7 @@ from tiewise.commands.runtime import CommandOptions, OutOptions, Runtime
 from tiewise.graph.settings import BridgeSettings
 from tiewise.input.settings import InputSettings
 from tiewise.npc.settings import PersistenceSettings, period_rule
-from tiewise.prediction.settings import PredictSettings, ScoreSettings
+from tiewise.prediction.settings import PredictSettings, ScoreSettings, ValidateSettings
 from tiewise.settings import Span
 from tiewise.tie_table.settings import TieSettings
 lazy from tiewise.commands import catalog
@@ -23,6 +23,7 @@ class Options(
     InputSettings,
     PredictSettings,
     ScoreSettings,
+    ValidateSettings,
     BridgeSettings,
     PersistenceSettings,
     OutOptions,
@@ -59,7 +60,7 @@ def run(options: Options, runtime: Runtime) -> None:
         command.run(options.part(command.Options), runtime)
 
     ties.run(options.part(ties.Options), runtime, weekly_groups)
-    for name in ["score"] if options.model else ["predict", "score"]:
+    for name in ["predict"] * (not options.model) + ["score"] + ["validate"] * bool(options.labels):
         try:
             job(name)
         except NothingToLearn as reason:

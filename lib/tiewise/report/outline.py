@@ -16,12 +16,13 @@ from tiewise.report.sections import (
     robustness,
     strength,
     ties,
+    validation,
 )
 from tiewise.report.words import span
 
 _ADDS = {
     "ties": "the features and overlap of each tie",
-    "predict": "which features beat contact counts",
+    "predict": "which features add to contacts, degrees and activity",
     "score": "a strength for every tie",
     "bridges": "whether weak ties hold the network together",
     "persistence": "whether people return to the same partners",
@@ -127,5 +128,7 @@ def _tie_strength(results: Results) -> Iterator[Part]:
     yield ties.embeddedness_finding(results)
     if "score" in results.jobs:
         yield from strength.parts(results)
+    if "validate" in results.jobs:
+        yield from validation.parts(results)
     if "bridges" in results.jobs:
         yield from bridges.parts(results)

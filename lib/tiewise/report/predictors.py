@@ -33,6 +33,8 @@ _PLAIN = {
     "burstiness_corrected": "corrected burstiness",
     "daily_jsd": "daily rhythm difference",
     "daily_jsd_corrected": "corrected rhythm difference",
+    "predicted_overlap": "predicted overlap",
+    "dynamic_overlap": "dynamic overlap",
     WEEKLY_PROFILE: "weekly profile",
 }
 _TARGETS = {"dynamic_overlap": "dynamic overlap", "overlap": "overlap", LABEL: "the given label"}

@@ -14,7 +14,7 @@ from tiewise.results.manifest import Manifest
 from tiewise.results.staging import output_path
 from tiewise.tie_table.columns import TOPOLOGY, weekly_share
 
-SOURCES = ("ties", "predict", "score", "bridges", "persistence")
+SOURCES = ("ties", "predict", "score", "validate", "bridges", "persistence")
 SAMPLE_ROWS = 200_000
 
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from tiewise.report.methods.persistence import describe_persistence
-from tiewise.report.methods.prediction import describe_predict, describe_score
+from tiewise.report.methods.prediction import describe_predict, describe_score, describe_validate
 from tiewise.report.methods.ties import describe_bridges, describe_ties
 from tiewise.report.results import Results
 from tiewise.report.words import listed, sentences
@@ -43,6 +43,7 @@ def paragraphs(results: Results) -> Iterator[str]:
     later = [
         "predict" in jobs and describe_predict(jobs["predict"]),
         "score" in jobs and describe_score(jobs["score"]),
+        "validate" in jobs and describe_validate(jobs["validate"]),
         "bridges" in jobs and describe_bridges(jobs["bridges"], results),
     ]
     if any(later):
