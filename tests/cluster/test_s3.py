@@ -52,6 +52,20 @@ def test_text_in_and_results_out(cli, engine, bucket, city, tmp_path, monkeypatc
     assert refused.code == 2 and "--overwrite" in refused.err
 
 
+def test_a_second_run_is_refused_and_a_dead_one_blocks_nobody(cli, engine, bucket):
+    out = bucket.uri("overlapping")
+    generate = ["generate", "--people", 50, "--out", out]
+    folder = ResultsFolder(out, lambda: engine)
+    with folder.writing():
+        refused = cli(*generate)
+        (claim,) = folder.storage.files(".tiewise/lease/claims")
+    assert refused.code == 2 and "Another tiewise run" in refused.err
+    folder.storage.write(claim, b"")
+    assert cli(*generate, "--run-id", "second").code == 0
+    assert cli("status", out, "--require", "generate", "--run-id", "second").code == 0
+    assert cli("status", out, "--run-id", "third").code == 1
+
+
 def test_a_bucket_that_is_not_there_is_an_input_error(cli):
     outcome = cli("generate", "--people", 10, "--out", "s3a://absent/city")
     assert outcome.code == 2 and "s3a://absent/city" in outcome.err

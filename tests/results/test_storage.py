@@ -1,5 +1,9 @@
+from pathlib import Path
+from types import SimpleNamespace
+
 import pyarrow as pa
 import pytest
+from pyarrow.fs import LocalFileSystem
 
 from tests.results.storage_contract import CopyingStorageContract, StorageContract
 from tiewise.engine import sharing
@@ -26,6 +30,33 @@ class TestArrow(CopyingStorageContract):
     @pytest.fixture
     def storage(self, tmp_path):
         return ArrowStorage(f"file://{tmp_path}/my results/")
+
+
+class FlatAzure:
+    """Stands in for Azure storage without a hierarchical namespace, which cannot move a file."""
+
+    type_name = "abfs"
+
+    def __getattr__(self, name):
+        if name == "move":
+            raise pa.ArrowNotImplementedError("FileSystem::Move() is not implemented for Azure")
+        return getattr(LocalFileSystem(), name)
+
+    def open_output_stream(self, path, compression):
+        Path(path).parent.mkdir(parents=True, exist_ok=True)
+        return LocalFileSystem().open_output_stream(path, compression)
+
+    def copy_file(self, source, destination):
+        with self.open_output_stream(destination, None) as file:
+            file.write(Path(source).read_bytes())
+
+
+class TestArrowWithoutMoves(CopyingStorageContract):
+    @pytest.fixture
+    def storage(self, tmp_path, monkeypatch):
+        opener = SimpleNamespace(from_uri=lambda _: (FlatAzure(), str(tmp_path)))
+        monkeypatch.setattr("tiewise.storage.arrow.FileSystem", opener)
+        return ArrowStorage("abfss://container@account/my results")
 
 
 @pytest.mark.parametrize(

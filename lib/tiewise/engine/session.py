@@ -134,7 +134,7 @@ def _require_java() -> None:
     else:
         return
     raise InputError(
-        f"tiewise needs Java {JAVA} or later, and {found}: install it, or set JAVA_HOME to it."
+        f"Java {JAVA} or later is needed, and {found}: install it, or set JAVA_HOME to it."
     )
 
 
