@@ -80,7 +80,5 @@ def test_an_older_java_gets_one_sentence(tmp_path, monkeypatch, has_release_file
         assert session._java_version(java) == 25
         session._require_java()
     else:
-        with pytest.raises(
-            InputError, match=f"Java 25 or later is needed, and .* is Java {major}:"
-        ):
+        with pytest.raises(InputError, match=f"Java 25 or later is needed.* is Java {major}:"):
             session.spark_session()

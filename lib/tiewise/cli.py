@@ -26,6 +26,7 @@ COMMANDS = {
     "ties": "Compute the temporal features and the overlap of each tie.",
     "predict": "Find which features tell a high-overlap tie from a low one.",
     "score": "Give every tie a strength between 0 and 1.",
+    "validate": "Set the scores and each feature against a survey.",
     "bridges": "Follow connectivity as weak or strong ties are removed.",
     "persistence": "Measure whether people return to the same partners (NPC).",
     "report": "Write one HTML page from whatever a results folder holds.",

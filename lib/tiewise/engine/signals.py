@@ -14,7 +14,7 @@ from types import FrameType
 
 lazy import psutil
 
-_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+_SIGNALS = [number for number in signal.Signals if number.name in ("SIGINT", "SIGTERM", "SIGHUP")]
 # Kubernetes kills a pod 30 seconds after it asks it to stop.
 _CLEAN_UP_SECONDS = 20
 _CHILDREN_END_SECONDS = 5

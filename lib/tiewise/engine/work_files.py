@@ -1,6 +1,5 @@
 """Intermediate files on the driver's disk, and when they are removed."""
 
-import fcntl
 import gc
 import queue
 import shutil
@@ -13,6 +12,7 @@ from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
+lazy import fcntl
 
 lazy from pyspark.sql import DataFrame
 
