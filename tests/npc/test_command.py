@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections import Counter
 from pathlib import Path
 
 import numpy as np
@@ -9,8 +10,9 @@ import pandas as pd
 import pytest
 
 import tiewise
-from tests.npc.graphs import npc, random_weights
-from tiewise.npc import measurement
+from tests.npc.graphs import random_weights
+from tests.npc.in_memory import npc
+from tiewise.npc import study
 
 ROOT = Path(__file__).parents[2]
 MONDAY, DAY = 1_704_067_200, 86_400
@@ -51,7 +53,7 @@ def calls_file(calls, tmp_path):
 def test_the_function_gives_what_the_kernels_do(spark, calls, days):
     teams = pd.DataFrame({"id": range(30), "team": ["red"] * 12 + ["blue"] * 15 + [None] * 3})
     found = tiewise.persistence(calls, "day", attributes=teams, randomisations=200, seed=3)
-    expected = npc(days, 200, seed=3)
+    expected = npc(days, 200, seed=3).rows
     rows = found.persistence.toPandas().set_index(ROW).sort_index()
     pd.testing.assert_frame_equal(rows, expected, check_like=True, check_index_type=False)
     egos = found.egos.toPandas().set_index("node").sort_index()
@@ -64,18 +66,32 @@ def test_the_function_gives_what_the_kernels_do(spark, calls, days):
     assert "4 periods (1 empty)" in repr(found)
 
 
-def test_one_task_here_and_four_on_a_cluster_give_identical_tables(
-    cli, cluster_engine, calls_file, tmp_path
+@pytest.mark.parametrize("null_model", ["rewiring", "degrees"])
+def test_one_bucket_here_and_several_on_a_cluster_give_identical_tables(
+    cli, cluster_engine, calls_file, tmp_path, monkeypatch, null_model
 ):
-    (tmp_path / "teams.txt").write_text("".join(f"p{n} team{n % 2}\n" for n in range(30)))
+    (tmp_path / "teams.txt").write_text(
+        "id team\n" + "".join(f"p{n} t{n % 2}\n" for n in range(30))
+    )
+    (tmp_path / "served.txt").write_text("".join(f"p{n}\n" for n in range(26)))
     command = "persistence", calls_file, "--periods", "day", "--attributes", tmp_path / "teams.txt"
+    command += (
+        "--subscribers",
+        tmp_path / "served.txt",
+        "--within",
+        "team",
+        "--null-model",
+        null_model,
+    )
     one = cli(*command, "--tasks", 1, "--out", tmp_path / "one")
+    monkeypatch.setattr(study, "ARCS_PER_BUCKET", 200)
     four = cli(*command, "--tasks", 4, "--out", tmp_path / "four", engine=cluster_engine)
     assert (one.code, four.code) == (0, 0)
     for name in "periods", "persistence", "egos", "groups":
         ours, theirs = read(tmp_path / "one", name), read(tmp_path / "four", name)
         pd.testing.assert_frame_equal(ours, theirs, check_exact=True)
-    assert set(read(tmp_path / "one", "egos")["node"]) == {f"p{n}" for n in range(30)}
+    assert set(read(tmp_path / "one", "egos")["node"]) == {f"p{n}" for n in range(26)}
+    assert f"Null model: {null_model}, within the 2 blocks of 'team'" in one.out
     assert not re.search(r"\bp\d", one.out + (tmp_path / "one/persistence.json").read_text())
 
     assert "up to date" in cli(*command, "--tasks", 2, "--out", tmp_path / "one").out
@@ -83,13 +99,33 @@ def test_one_task_here_and_four_on_a_cluster_give_identical_tables(
     assert "--overwrite" in cli(*command, "--out", tmp_path / "one").err
 
 
-def test_people_spread_over_buckets_keep_their_rows(spark, calls, days, monkeypatch):
-    monkeypatch.setattr(measurement, "_ROWS_PER_BUCKET", 10)
+def test_listed_periods_and_consecutive_pairs(spark, calls, days):
     periods = [(MONDAY + day * DAY, MONDAY + (day + 1) * DAY) for day in range(4)]
     found = tiewise.persistence(calls, periods, pairs="consecutive", randomisations=200)
     rows = found.persistence.toPandas().set_index(ROW).sort_index()
-    expected = npc(days, 200, consecutive=True)
+    expected = npc(days, 200, pairs="consecutive").rows
     pd.testing.assert_frame_equal(rows, expected, check_like=True, check_index_type=False)
+
+
+def test_merged_periods_add_up_their_stretches(spark, calls, days):
+    table = [(MONDAY + day * DAY, MONDAY + (day + 1) * DAY, "ab"[day % 2]) for day in range(4)]
+    found = tiewise.persistence(calls, table, merge_periods=True, randomisations=50)
+    merged = [Counter(days[0]) + Counter(days[2]), Counter(days[1]) + Counter(days[3])]
+    rows = found.persistence.toPandas().set_index(ROW).sort_index()
+    pd.testing.assert_frame_equal(
+        rows, npc(merged, 50).rows, check_like=True, check_index_type=False
+    )
+    assert found.periods[["label", "seconds"]].to_numpy().tolist() == [
+        ["a", 2 * DAY],
+        ["b", 2 * DAY],
+    ]
+
+
+def test_records_that_name_who_is_served_give_only_them_rows(spark, calls):
+    sides = calls[calls["caller"] < 8].rename(columns={"caller": "served", "callee": "other"})
+    found = tiewise.persistence(sides.assign(direction="out"), "day", randomisations=1)
+    assert found.egos.toPandas()["node"].max() == 7
+    assert "active subscribers" in found.summary
 
 
 def test_a_contact_is_filtered_whole_and_then_split_up_to_its_last_snapshot(spark):
@@ -133,6 +169,8 @@ def test_periods_that_share_no_one_give_empty_tables(cli, tmp_path):
         (["--periods", "auto"], "found no breaks"),
         (["--periods", "day", "--drop-contacts", "9h"], "No contact falls in any period"),
         (["--periods", "day", "--randomisations", 10**6], "--randomisations"),
+        (["--periods", "day", "--merge-periods"], "needs --periods to be a table"),
+        (["--periods", "day", "--within", "class"], "names a column of --attributes"),
     ],
 )
 def test_faults_are_named(cli, calls_file, tmp_path, options, message):
@@ -141,10 +179,9 @@ def test_faults_are_named(cli, calls_file, tmp_path, options, message):
     assert message in run.err
 
 
-def test_too_many_edges_are_refused(spark, calls, monkeypatch):
-    monkeypatch.setattr(measurement, "MAX_EDGES", 100)
-    with pytest.raises(tiewise.InputError, match="the limit is 100"):
-        tiewise.persistence(calls, "day")
+def test_a_list_of_strangers_is_refused(spark, calls):
+    with pytest.raises(tiewise.InputError, match="--subscribers matches none"):
+        tiewise.persistence(calls, "day", subscribers=[777, 778])
 
 
 def test_robustness_tables(spark, calls):
@@ -188,6 +225,7 @@ def test_ws16_reproduces_the_paper(cli, shared_data, tmp_path):
     assert (difference.mean() < 0.02).all()
     facts = json.loads((tmp_path / "persistence.json").read_text())["facts"]
     assert (facts["active_in_two_periods"], facts["active_at_least_once"]) == (136, 138)
+    assert (facts["retention"]["beyond_chance"], facts["within"]) == (True, None)
 
     published = pd.read_csv(shared_data / "expected/ws16-published-groups.csv")
     statistics = read(tmp_path, "groups").pivot(

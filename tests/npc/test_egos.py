@@ -1,13 +1,18 @@
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy import stats
 
+from tests.npc.graphs import planted_types, random_periods
+from tests.npc.in_memory import npc
 from tiewise.npc.archetypes import archetype_figure, archetypes
 from tiewise.npc.columns import CONSISTENCIES, TYPES
 from tiewise.npc.dispersion import describe
-from tiewise.npc.egos import UNTYPED, Alphas, describe_egos
-from tiewise.npc.settings import PersistenceSettings
+from tiewise.npc.egos import UNTYPED, Egos, EvidenceCounts, evidence_needed
+
+both_nulls = pytest.mark.parametrize("null_model", ["rewiring", "degrees"])
 
 
 def describe_one(values, trim):
@@ -47,34 +52,72 @@ def test_undefined_estimators_are_nan():
     assert [name for name, value in found.items() if np.isnan(value)] == ["qcd", "tmd", "tmedd"]
 
 
-def egos_of(people, **settings):
-    """Each person is a list of (alpha_jaccard, alpha_cosine), with None for uninformative."""
-    person = np.repeat(np.arange(len(people)), [len(rows) for rows in people])
-    alpha = np.array([row for rows in people for row in rows], float)
-    alphas = Alphas(person, person, person, np.nan_to_num(alpha), np.isnan(alpha))
-    return describe_egos(alphas, PersistenceSettings(**settings))
+def test_types_take_precedence_in_order_and_give_the_consistency():
+    switcher, loyal, avoider, explorer, untyped = [9, 9, 0], [0, 9, 0], [0, 0, 9], [1] * 3, [-1] * 3
+    people = [(loyal, explorer), (avoider, switcher), (switcher, loyal), (switcher, switcher)]
+    types = Egos(None, {}, np.array([*people, (loyal, untyped)])).types(np.full((2, 3), 5))
+    assert [TYPES[t] for t in types["type_jaccard"][:3]] == ["loyal", "avoider", "switcher"]
+    assert types["type_cosine"][[0, 4]].tolist() == [TYPES.index("explorer"), UNTYPED]
+    assert types["consistent"].tolist() == [*range(len(CONSISTENCIES)), UNTYPED]
 
 
-def test_types_and_consistency():
-    people = [
-        [(0.9, 0.1), (0.8, -0.1)],
-        [(-0.9, 1), (-0.7, -1)],
-        [(1, 0.5), (0, 0.5)],
-        [(1, 1), (-1, 0)],
-    ]
-    egos = egos_of(people)
-    assert [TYPES[t] for t in egos["type_jaccard"]] == ["loyal", "avoider", "switcher", "switcher"]
-    assert [TYPES[t] for t in egos["type_cosine"]] == ["explorer", "switcher"] * 2
-    assert [CONSISTENCIES[c] for c in egos["consistent"]] == list(CONSISTENCIES)
-    strict = egos_of(people, switcher_above=0.6, loyal_above=0.9, avoider_below=-0.9)
-    assert [TYPES[t] for t in strict["type_jaccard"]] == ["explorer"] * 3 + ["switcher"]
+@given(st.integers(0, 999), st.integers(0, 30))
+def test_the_cutoff_from_histograms_is_benjamini_and_hochbergs(seed, planted):
+    p = np.random.default_rng(seed).random((60, 2, 3))
+    p[:planted] /= 100
+    evidence = (-64 * np.log2(p)).astype(int)
+    parts = [EvidenceCounts.of_egos(Egos(None, {}, part)) for part in np.split(evidence, 3)]
+    expected = stats.false_discovery_control(2 ** (-evidence / 64), axis=0) < 0.05
+    np.testing.assert_array_equal(evidence >= evidence_needed(parts), expected)
+
+
+@both_nulls
+@pytest.mark.parametrize(("periods", "spread"), [(2, 0), (2, 1.2), (6, 0), (6, 1.2)])
+def test_random_people_are_explorers(null_model, periods, spread):
+    random = np.random.default_rng(periods)
+    edges = random_periods(random, random.lognormal(0, spread, 200), 1500, periods)
+    found = npc(edges, 100, null_model=null_model)
+    assert (found.egos[["type_jaccard", "type_cosine"]] == "explorer").mean().min() > 0.95
+    assert found.retention["beyond_chance"] is False
+
+
+@both_nulls
+def test_the_p_values_allow_for_pairs_that_share_a_period(null_model):
+    # Whoever meets the hubs in one period has more in common with every other period.
+    edges = random_periods(np.random.default_rng(0), np.ones(600), 600, 8, hubs=[0.3, 0.3, 0.3])
+    p = npc(edges, null_model=null_model).egos.filter(regex="^p_")
+    assert (p < 0.01).mean().max() < 0.02
+
+
+@both_nulls
+def test_planted_types_are_found(null_model):
+    found = npc(planted_types(np.random.default_rng(0)), 100, null_model=null_model)
+    planted = np.repeat(["loyal", "avoider", "switcher", "explorer"], [10, 10, 10, 270])
+    assert (found.egos["type_jaccard"] == planted).groupby(planted).mean().min() >= 0.9
+
+
+@both_nulls
+def test_retention_does_not_depend_on_degree_and_too_little_is_not_loyal(null_model):
+    random, rows = np.random.default_rng(1), []
+    for person, degree in enumerate([2] * 400 + [8] * 400):
+        first, fresh = 1000 + random.choice(3000, (2, degree), replace=False)
+        second = np.where(random.random(degree) < 0.3, first, fresh)
+        rows += [(person, b, period, 1) for period, own in enumerate([first, second]) for b in own]
+    edges = pd.DataFrame(rows, columns=["a", "b", "period", "weight"])
+    found = npc(edges, 100, null_model=null_model, subscribers=range(800))
+    egos = found.egos
+    np.testing.assert_allclose(egos["retention"].groupby(egos.index // 400).mean(), 0.3, atol=0.04)
+    assert found.retention["beyond_chance"]
+    sure = egos[egos["p_loyal_jaccard"] < 0.001]
+    assert set(sure["type_jaccard"]) == {"loyal", "explorer"}
+    assert ((sure["type_jaccard"] == "loyal") == (sure["retention"] >= 0.5)).all()
 
 
 def test_uninformative_rows_count_in_the_mean_but_not_in_the_type():
-    egos = egos_of([[(1, 1), (1, None)], [(1, None)]])
-    assert egos["mean_alpha_cosine"].tolist() == [0.5, 0]
-    assert egos["type_cosine"].tolist() == [TYPES.index("loyal"), UNTYPED]
-    assert egos["consistent"].tolist() == [CONSISTENCIES.index("both"), UNTYPED]
+    lone = npc([{(0, 1): 1, (2, 3): 5}] * 2).egos.loc[0]
+    assert lone["mean_alpha_cosine"] == 0
+    assert lone[["type_cosine", "p_loyal_cosine"]].isna().all()
+    assert lone["consistent"] == UNTYPED
 
 
 def test_tmdt_tells_the_archetypes_apart_where_the_median_forms_cannot():

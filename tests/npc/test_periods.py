@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from tiewise.errors import InputError
 from tiewise.events.histories import Histories
 from tiewise.npc.periods import Observation, calendar_periods, listed_periods, span_periods
-from tiewise.npc.weights import MINUTE, active_people, add_activity, period_edges
+from tiewise.npc.weights import MINUTE, Weighing, add_activity
 from tiewise.settings import MICROS, Span
 
 
@@ -78,10 +78,14 @@ def one_tie(times, durations):
     return Histories(*ends, micros(times), np.array(durations, float), np.ones(len(times), bool))
 
 
-def weights(tie, bounds, **rules):
+def weights(tie, bounds, numbers=None, **rules):
     starts, ends = micros(bounds).T.copy()
-    edges = period_edges(tie, starts, ends, **rules)
-    return dict(zip(edges.period.tolist(), edges.weight.tolist(), strict=True))
+    weighing = Weighing(starts, ends, np.array(numbers or range(len(starts))), **rules)
+    _, period, weight = weighing.weigh(tie)
+    assert (np.diff(period) > 0).all()
+    return {
+        p: w for p, w in zip(period.tolist(), weight.tolist(), strict=True) if p < weighing.periods
+    }
 
 
 @given(
@@ -111,7 +115,25 @@ def test_calls_count_where_they_start_and_last_where_they_elapse():
         1: 20,
         2: 5,
     }
-    assert active_people(one_tie([0], [20]), 20).tolist() == []
+
+
+def test_rows_with_one_label_merge_and_rows_without_stay_apart():
+    starts = micros([40, 0, 20, 60, 80])
+    labels = ["am", "am", "pm", None, None]
+    merged = listed_periods(starts, starts + 10 * MICROS, labels, observation(0, 1), merge=True)
+    assert merged.numbers.tolist() == [0, 1, 0, 2, 3]
+    listing = pd.DataFrame(merged.listing())[["label", "start", "end", "seconds"]]
+    assert listing.head(2).to_numpy().tolist() == [["am", 0, 50, 20], ["pm", 20, 30, 10]]
+    for labels, message in ([None] * 5, "no labels"), (["am"] * 5, "only one period once merged"):
+        with pytest.raises(InputError, match=message):
+            listed_periods(starts, starts + 1, labels, observation(0, 1), merge=True)
+
+
+def test_a_contact_counts_once_in_a_merged_period():
+    contacts, bounds = one_tie([120, 260], [20, 80]), [(0, 100), (100, 200), (200, 300), (300, 400)]
+    rules = {"numbers": [0, 1, 0, 0], "resolution": 20, "drop_up_to": None}
+    assert weights(contacts, bounds, **rules, by_duration=False) == {0: 1, 1: 1}
+    assert weights(contacts, bounds, **rules, by_duration=True) == {0: 80, 1: 20}
 
 
 def test_activity_is_contacts_under_way():

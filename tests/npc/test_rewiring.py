@@ -1,5 +1,5 @@
 from collections import Counter
-from itertools import combinations, permutations
+from itertools import combinations, permutations, product
 
 import networkx as nx
 import numpy as np
@@ -8,10 +8,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from tests.npc.graphs import egonets_of, ws16_weights
-from tiewise.npc.nulls import jaccard_draws, standing, tally
+from tests.npc.graphs import edge_frame, whole_graphs, ws16_weights
+from tiewise.npc.nulls.lots import swap_in_lots
+from tiewise.npc.nulls.rewiring import common_draws
+from tiewise.npc.nulls.swaps import Rewiring
 from tiewise.npc.random import shuffle, stream_of
-from tiewise.npc.rewiring import Rewiring, swap_in_lots
 
 
 def edges_of(graph):
@@ -20,12 +21,13 @@ def edges_of(graph):
     return np.unique(edges, return_inverse=True)[1].reshape(-1, 2).astype(np.int32)
 
 
-def rewired(edges, draw, colours=None, attempts=10):
+def rewired(edges, draw, colours=None, attempts=10, bipartite=False):
     out = edges.copy()
     if colours:
-        swap_in_lots(out, colours, attempts, stream_of(0, 0, draw, 0))
+        swap_in_lots(out, colours, bipartite, attempts, stream_of(0, 0, draw, 0))
     else:
-        Rewiring(edges, attempts).draw(stream_of(0, 0, draw, 0), out)
+        rewiring = Rewiring(edges, np.array([0, len(edges)]), np.array([bipartite]), attempts)
+        rewiring.draw(np.array([stream_of(0, 0, draw, 0)]), out)
     return out
 
 
@@ -78,6 +80,28 @@ def test_every_graph_of_a_degree_sequence_is_as_likely(degrees, colours, attempt
     assert stats.chisquare(list(seen.values())).pvalue > 0.01
 
 
+@pytest.mark.parametrize(
+    ("degrees", "colours"),
+    [
+        ([2, 2, 1, 2, 1, 1, 1], None),
+        ([3, 3, 2, 2, 2, 2, 2], None),
+        ([2, 2, 1, 2, 1, 1, 1], 1),
+        ([2, 2, 1, 2, 1, 1, 1], 2),
+    ],
+    ids=["matrix", "missing edges", "hash set", "lots"],
+)
+def test_every_graph_between_two_blocks_is_as_likely(degrees, colours):
+    graphs = [
+        edges
+        for edges in combinations(product(range(3), range(3, 7)), sum(degrees) // 2)
+        if np.bincount(np.ravel(edges), minlength=7).tolist() == degrees
+    ]
+    start, draws = np.array(graphs[0], np.int32), range(100 * len(graphs))
+    seen = Counter(as_set(rewired(start, draw, colours, 60, bipartite=True)) for draw in draws)
+    assert seen.keys() == set(map(as_set, graphs))
+    assert stats.chisquare(list(seen.values())).pvalue > 0.01
+
+
 @pytest.mark.parametrize("hub_degree", [600, 4000])
 def test_lots_forget_as_much_as_a_long_plain_chain(hub_degree):
     graph = nx.planted_partition_graph(100, 60, 0.15, 0, seed=0)
@@ -107,19 +131,17 @@ def test_a_graph_with_no_valid_swap_stays(graph, colours):
 
 
 def test_ten_attempts_an_edge_have_mixed_on_ws16(shared_data):
-    egonets, _ = egonets_of(ws16_weights(shared_data / "data/ws16"))
-    observed, draws = egonets.jaccard(), 300
+    graphs, draws = whole_graphs(edge_frame(ws16_weights(shared_data / "data/ws16"))), 300
 
     def null(attempts, seed):
-        sums = tally(observed, jaccard_draws(egonets, seed, range(draws), attempts))
-        return standing(observed, sums, draws)
+        return np.array(list(common_draws(*graphs, seed, range(draws), attempts)))
 
     long = null(100, seed=1)
 
     def bias(short):
         """In standard errors, row by row."""
-        variance = (short.null_sd**2 + long.null_sd**2) / draws
-        return (short.null_mean - long.null_mean)[variance > 0] / np.sqrt(variance[variance > 0])
+        variance = (short.var(axis=0) + long.var(axis=0)) / draws
+        return (short - long).mean(axis=0)[variance > 0] / np.sqrt(variance[variance > 0])
 
     mixed = bias(null(10, seed=2))
     assert abs(mixed.mean()) < 0.15

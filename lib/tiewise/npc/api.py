@@ -5,13 +5,16 @@ from dataclasses import dataclass
 from typing import Any
 
 import pandas as pd
+import pyarrow as pa
 from pyspark.sql import DataFrame
 
 from tiewise.engine.rows import Rows
 from tiewise.events.api import frame_events
 from tiewise.input.settings import ReadSettings
-from tiewise.npc.settings import PersistenceSettings, period_rule
-from tiewise.npc.study import study
+from tiewise.npc.columns import ROBUSTNESS
+from tiewise.npc.settings import PersistenceSettings, check_combinations
+from tiewise.npc.study import Sources, study
+from tiewise.results.computed import Computed
 from tiewise.settings import split_settings
 
 
@@ -28,6 +31,8 @@ class Persistence:
     """By table name. Empty without `robustness=True`."""
     facts: dict[str, Any]
     summary: str
+    computed: Computed
+    """What `tiewise.save` writes."""
 
     def __repr__(self) -> str:
         return self.summary
@@ -37,6 +42,7 @@ def persistence(
     events: DataFrame | pd.DataFrame,
     periods: Any = None,
     *,
+    subscribers: Any = None,
     attributes: Any = None,
     exclude: Any = None,
     work_dir: str | os.PathLike[str] | None = None,
@@ -45,28 +51,35 @@ def persistence(
     """Measure whether people return to the same partners more than chance would have it.
 
     `periods` is "day", "week", "month", "auto", a span such as "7d", or a table of start, end and
-    perhaps a label. `attributes` is a table of an id and categories, and `exclude` one of ids. A
-    table is a path, a catalog name, a DataFrame or a list of rows. Other keywords are the options
-    of `tiewise persistence`.
+    perhaps a label. `attributes` is a table of an id and categories, and `subscribers` and
+    `exclude` are tables of ids. A table is a path, a catalog name, a DataFrame or a list of rows.
+    Other keywords are the options of `tiewise persistence`.
     """
     own, reading = split_settings(settings, PersistenceSettings, ReadSettings)
-    period_rule(periods)
-    with frame_events(events, work_dir, **reading) as read:
-        found = study(read, own, periods, attributes, exclude)
-    try:
-        tables: dict[str, Any] = {
-            name: table.materialise() if isinstance(table, Rows) else table.to_pandas()
+    check_combinations(own, periods, attributes is not None)
+    with (
+        frame_events(events, work_dir, **reading) as read,
+        study(read, own, Sources(periods, subscribers, attributes, exclude)) as found,
+    ):
+        stored = {
+            name: table.materialise() if isinstance(table, Rows) else table
             for name, table in found.tables.items()
         }
-    finally:
-        for blocks in found.held:
-            blocks.release()
+    tables: dict[str, Any] = {
+        name: table.to_pandas() if isinstance(table, pa.Table) else table
+        for name, table in stored.items()
+    }
     return Persistence(
-        periods=tables.pop("periods"),
-        persistence=tables.pop("persistence"),
-        egos=tables.pop("egos"),
-        groups=tables.pop("groups", None),
-        robustness={name.removeprefix("robustness/"): table for name, table in tables.items()},
-        facts=found.facts,
+        periods=tables["periods"],
+        persistence=tables["persistence"],
+        egos=tables["egos"],
+        groups=tables.get("groups"),
+        robustness={
+            table.name.removeprefix("robustness/"): tables[table.name]
+            for table in ROBUSTNESS
+            if own.robustness
+        },
+        facts=found.summary.facts,
         summary="\n".join(found.lines),
+        computed=Computed("persistence", [read.settings, own], found.summary, stored),
     )

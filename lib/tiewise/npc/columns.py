@@ -4,6 +4,8 @@ from tiewise.results.columns import Column, Table
 
 SIMILARITIES = ("jaccard", "cosine")
 TYPES = ("loyal", "explorer", "avoider", "switcher")
+TESTED_TYPES = ("switcher", "loyal", "avoider")
+"""In order of precedence. Anyone else is an explorer."""
 CONSISTENCIES = ("both", "jaccard", "cosine", "neither")
 
 
@@ -15,6 +17,7 @@ def _for_each_similarity(*columns: Column) -> list[Column]:
     ]
 
 
+_UNINFORMED = "no row is informative"
 _NODE = Column("node", "id", "The person")
 _SIMILARITY = Column("similarity", "string", "`jaccard` or `cosine`")
 _PERIOD_PAIR = (
@@ -37,14 +40,15 @@ PERIODS = Table(
         Column("start", "float64", "Unix seconds, included"),
         Column("end", "float64", "Unix seconds, not included"),
         Column("label", "string", "The label given, or else the period's local start"),
-        Column("people", "int64", "People with an edge in it"),
+        Column("people", "int64", "People with an edge in it, outsiders left out"),
         Column("edges", "int64", "Pairs in contact in it, after the filter"),
+        Column("seconds", "float64", "Its length, without the gaps of a merged period"),
     ),
 )
 
 PERSISTENCE = Table(
     "persistence",
-    "A person in two periods where they are active",
+    "A person, but no outsider, in two periods where they are active",
     (
         _NODE,
         *_PERIOD_PAIR,
@@ -56,6 +60,12 @@ PERSISTENCE = Table(
             Column("null_sd_{}", "float64", "Their standard deviation"),
             Column("z_{}", "float64", "(observed − mean) / deviation", "no two draws differ"),
             Column("uninformative_{}", "bool", "It is positive and every draw equals it"),
+        ),
+        Column(
+            "retention",
+            "float64",
+            "(c − E[c]) / (the smaller degree − E[c]), with c partners in both periods",
+            "the denominator is 0",
         ),
     ),
 )
@@ -73,7 +83,7 @@ EGOS = Table(
                 "type_{}",
                 "string",
                 "`loyal`, `explorer`, `avoider` or `switcher`, from the informative rows",
-                "no row is informative",
+                _UNINFORMED,
             ),
         ),
         Column(
@@ -81,6 +91,17 @@ EGOS = Table(
             "string",
             "Where they are no switcher: `both`, `jaccard`, `cosine` or `neither`",
             "either type is null",
+        ),
+        Column(
+            "retention",
+            "float64",
+            "The summed numerators of their rows' retention over the summed denominators",
+            "the denominator is 0",
+        ),
+        *_for_each_similarity(
+            Column("p_loyal_{}", "float64", "The p of alphas this high", _UNINFORMED),
+            Column("p_avoider_{}", "float64", "The p of alphas this low", _UNINFORMED),
+            Column("p_switcher_{}", "float64", "The p of alphas this unlike", _UNINFORMED),
         ),
     ),
 )
@@ -101,9 +122,14 @@ GROUPS = Table(
         Column("ks_p", "float64", "Its two-sided p"),
         Column("ks_location", "float64", "The value where the distributions are furthest apart"),
         Column("paper_rule", "bool", "One p is under 0.001 and the other under 0.01"),
-        Column("direction", "string", "`higher` or `lower`", "`bm_statistic` is 0 or null"),
-        Column("permutation_p", "float64", "Two-sided p of the mean rank, permuting people"),
-        Column("significant", "bool", "That p holds at a false discovery rate of 5%"),
+        Column("direction", "string", "`higher` or `lower`: the sign of `difference`", "that is 0"),
+        Column("permutation_p", "float64", "The two-sided p of `difference`, permuting people"),
+        Column(
+            "significant",
+            "bool",
+            "That p holds at a false discovery rate of 5%, and two checks agree",
+        ),
+        Column("difference", "float64", "Members' mean less that of others with as many partners"),
     ),
 )
 
@@ -172,6 +198,9 @@ DISTANCES = Table(
     "The alphas of periods equally far apart (Appendix G)",
     (_SIMILARITY, Column("distance", "int32", "`period_b` − `period_a`"), *_ALPHA_SPREAD),
 )
+
+ATTRIBUTES = "attributes"
+"""The table of `--attributes` as it was read: `node`, and then the user's own columns."""
 
 ROBUSTNESS = (DISPERSION, TRIMS, FILTERS, FILTERED_TYPES, CONSECUTIVE, DISTANCES)
 TABLES = (PERIODS, PERSISTENCE, EGOS, GROUPS, *ROBUSTNESS)

@@ -1,232 +1,135 @@
-"""The graph of each period, and how alike one person's egonets are in two of them."""
+"""A person's partners in each period, and how alike they are in two periods."""
 
 import math
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 
 from tiewise.errors import InputError
-from tiewise.kernels.arrays import Array, Floats, Hashes, Ints, group_rows, mix, row_of_item
+from tiewise.kernels.arrays import Array, Bools, Floats, Ints, row_of_item
 from tiewise.kernels.jit import kernel
-from tiewise.npc.settings import MAX_PERIODS, MAX_ROWS
+from tiewise.npc.settings import MAX_PERIODS_ALL_PAIRS
 
-_EDGES_PER_PART = 8192
-_BATCH = 512
-_HALF = np.uint64(32)
-
-
-class Edges(NamedTuple):
-    """Each tie's weight in each period where it has one, in any order. `a` and `b` are keys."""
-
-    a: Ints
-    b: Ints
-    period: Ints
-    weight: Floats
+# A weight is at most this once scaled. Products are summed as whole numbers, in any order.
+_LARGEST_WEIGHT = 2.0**19
+_SORTED_BY_INSERTION_UP_TO = 16
 
 
-class Graphs(NamedTuple):
-    """All periods' edges in one fixed order, so that a seed gives one result."""
+class PeriodPairs(NamedTuple):
+    """The rows to compare: row r has the egonets `first[r]` and `second[r]` of one person."""
 
-    people: Ints
-    """Their keys, ascending."""
-    period_offsets: Ints
-    edges: Array
-    """Pairs of positions in `people`, by period and then ascending."""
-    weights: Floats
+    offsets: Ints
+    """Each person's rows, which are in order of periods."""
+    first: Ints
+    second: Ints
+    base: Ints
+    """The row of egonets e and f is `base[e] + f`."""
 
     @staticmethod
-    def of(edges: Edges, periods: int) -> Graphs:
-        numbers, people = pd.factorize(np.concatenate([edges.a, edges.b]), sort=True)
-        a, b = np.split(numbers, 2)
-        pairs = np.minimum(a, b) << 32 | np.maximum(a, b)
-        order, offsets = group_rows(edges.period, periods)
-        for rows in np.split(order, offsets[1:-1]):
-            rows[:] = rows[np.argsort(pairs[rows])]
-        pairs = pairs[order]
-        ends = np.stack([(pairs >> 32).astype(np.int32), pairs.astype(np.int32)], axis=1)
-        return Graphs(people, offsets, ends, edges.weight[order])
+    def of(egonet_offsets: Ints, period: Array, consecutive: bool) -> PeriodPairs:
+        """Egonets are numbered by person, and then by period."""
+        active, egonet = np.diff(egonet_offsets), np.arange(len(period))
+        later = np.repeat(egonet_offsets[1:], active) - egonet - 1
+        if consecutive:
+            later = ((later > 0) & (np.diff(period, append=-1) == 1)).astype(np.int64)
+        elif (most := int(active.max(initial=0))) > MAX_PERIODS_ALL_PAIRS:
+            raise InputError(
+                f"Someone is active in {most:,} periods, and the limit for comparing all pairs is "
+                f"{MAX_PERIODS_ALL_PAIRS:,}. Give --pairs consecutive, or fewer --periods."
+            )
+        before = np.append(0, np.cumsum(later))
+        base, first = before[:-1] - egonet - 1, np.repeat(egonet, later)
+        return PeriodPairs(before[egonet_offsets], first, np.arange(len(first)) - base[first], base)
 
 
 class Egonets:
-    """Numbers each active (person, period), by period, and lists the pairs to compare.
+    """Ragged rows of arcs, one for each ego, as egonets: an ego in a period where it is active."""
 
-    A row compares the egonets `first[row]` and `second[row]` of one person. Rows are in order of
-    person and periods. `ends` holds the edges as pairs of egonets.
-    """
-
-    def __init__(self, graphs: Graphs, consecutive: bool) -> None:
-        self.period_offsets = graphs.period_offsets
-        self.weights = graphs.weights
-        people = len(graphs.people)
+    def __init__(self, arc_offsets: Ints, period: Array, periods: int, consecutive: bool) -> None:
         self._consecutive = consecutive
-        self.ends, self.person, self.egonet_offsets = _number_egonets(
-            graphs.edges, graphs.period_offsets, people
-        )
-        self.period = row_of_item(self.egonet_offsets).astype(np.int32)
-        self._degree = np.bincount(self.ends.ravel()).astype(np.int32)
+        self.offsets, self.period, self.degree, self._of_arc = _number(arc_offsets, period, periods)
+        self.ego = row_of_item(self.offsets)
+        self.pairs = PeriodPairs.of(self.offsets, self.period, consecutive)
 
-        by_person, offsets = group_rows(self.person.astype(np.int64), people)
-        self.periods_active = np.diff(offsets)
-        place = np.arange(len(by_person))
-        later = np.repeat(offsets[1:], self.periods_active) - place - 1
-        if consecutive:
-            later = (later > 0) & (np.diff(self.period[by_person], append=-1) == 1)
-        if (rows := int(later.sum())) > MAX_ROWS:
-            raise InputError(
-                f"These periods give {rows:,} rows (a person in a pair of periods), and the limit "
-                f"is {MAX_ROWS:,}. Give --pairs consecutive, or fewer --periods."
-            )
-        # The row of egonets e and f is base[e] + place[f].
-        base = np.cumsum(later) - later - place - 1
-        self._base, self._place = np.empty((2, len(place)), np.int32)
-        self._base[by_person], self._place[by_person] = base, place
-        self.first = np.repeat(by_person, later).astype(np.int32)
-        self.second = by_person[np.arange(rows) - self._base[self.first]].astype(np.int32)
-        self._previous = self._link(self.ends)
-
-    def jaccard(self, rewired: Array | None = None) -> Floats:
-        """Equation 1 for each row, on the observed edges or on others with the same degrees."""
-        if rewired is None:
-            shared = self._products(self.ends, self._previous, None)
-        else:
-            shared = self._products(rewired, self._link(rewired), None)
-        return _over_union(shared, self._degree, self.first, self.second)
-
-    def cosine(self, weights: Floats) -> Floats:
-        """Equation 2 for each row, with these weights on the observed edges."""
-        products = self._products(self.ends, self._previous, weights)
-        squares = _sum_squares(self.ends, weights, len(self.person))
-        return _over_norms(products, squares, self.first, self.second)
-
-    # NumPy allocates the large arrays because it asks for huge pages, which Numba does not.
-    def _link(self, ends: Array) -> Array:
-        previous = np.full(len(ends), -1, np.int32)
-        pairs = np.empty(len(ends), np.uint64)
-        _name_pairs(ends, self.person, pairs)
-        _link_repeats(pairs, np.empty_like(pairs), np.empty_like(previous), previous)
-        return previous
-
-    def _products(self, ends: Array, previous: Array, weights: Floats | None) -> Floats:
-        totals = np.zeros(len(self.first))
+    def compare(self, weight: Floats, same_tie: Bools) -> tuple[Array, Floats]:
+        """Each row's number of common partners, and its cosine similarity (Equation 2)."""
+        scale, squares = _scales_and_squares(self._of_arc, weight, len(self.period))
+        first, second, base = self.pairs.first, self.pairs.second, self.pairs.base
+        common, products = np.zeros(len(first), np.int32), np.zeros(len(first), np.int64)
         adjacent = self.period if self._consecutive else None
-        _add_products(ends, previous, weights, adjacent, self._base, self._place, totals)
-        return totals
+        _add_repeats(self._of_arc, weight, scale, same_tie, adjacent, base, common, products)
+        return common, np.minimum(products / np.sqrt(squares[first] * squares[second]), 1)
 
 
 @kernel
-def _number_egonets(edges: Array, period_offsets: Ints, people: int) -> tuple[Array, Array, Ints]:
-    ends = np.empty_like(edges)
-    person = np.empty(edges.size, np.int32)
-    egonet_offsets = np.zeros(len(period_offsets), np.int64)
-    egonet_of = np.full(people, -1, np.int32)
+def sort_few(values: Array) -> None:
+    """Sort in place, without the allocations that make Numba's sort slow on short arrays."""
+    if len(values) > _SORTED_BY_INSERTION_UP_TO:
+        values.sort()
+        return
+    for last in range(1, len(values)):
+        value, place = values[last], last
+        while place and values[place - 1] > value:
+            values[place] = values[place - 1]
+            place -= 1
+        values[place] = value
+
+
+@kernel
+def _number(arc_offsets: Ints, period: Array, periods: int) -> tuple[Ints, Array, Array, Array]:
+    offsets = np.zeros(len(arc_offsets), np.int64)
+    egonet_period = np.empty(arc_offsets[-1], np.int32)
+    degree = np.empty(arc_offsets[-1], np.int32)
+    of_arc = np.empty(arc_offsets[-1], np.int32)
+    partners, egonet_of = np.zeros(periods, np.int32), np.empty(periods, np.int32)
     count = 0
-    for period in range(len(period_offsets) - 1):
-        first = count
-        for edge in range(period_offsets[period], period_offsets[period + 1]):
-            for side in range(2):
-                one = edges[edge, side]
-                if egonet_of[one] < first:
-                    egonet_of[one], person[count] = count, one
-                    count += 1
-        person[first:count].sort()
-        for egonet in range(first, count):
-            egonet_of[person[egonet]] = egonet
-        for edge in range(period_offsets[period], period_offsets[period + 1]):
-            ends[edge, 0], ends[edge, 1] = egonet_of[edges[edge, 0]], egonet_of[edges[edge, 1]]
-        egonet_offsets[period + 1] = count
-    return ends, person[:count].copy(), egonet_offsets
+    for ego in range(len(arc_offsets) - 1):
+        for arc in range(arc_offsets[ego], arc_offsets[ego + 1]):
+            egonet_period[count] = period[arc]
+            count += partners[period[arc]] == 0
+            partners[period[arc]] += 1
+        sort_few(egonet_period[offsets[ego] : count])
+        for egonet in range(offsets[ego], count):
+            own = egonet_period[egonet]
+            egonet_of[own], degree[egonet], partners[own] = egonet, partners[own], 0
+        for arc in range(arc_offsets[ego], arc_offsets[ego + 1]):
+            of_arc[arc] = egonet_of[period[arc]]
+        offsets[ego + 1] = count
+    return offsets, egonet_period[:count].copy(), degree[:count].copy(), of_arc
 
 
 @kernel
-def _name_pairs(ends: Array, person: Array, pairs: Hashes) -> None:
-    """One well-mixed word for each two people, whatever the period or the direction."""
-    for edge in range(len(ends)):
-        a, b = person[ends[edge, 0]], person[ends[edge, 1]]
-        pairs[edge] = mix(np.int64(min(a, b)) << 32 | max(a, b))
+def _scales_and_squares(of_arc: Array, weight: Floats, egonets: int) -> tuple[Floats, Floats]:
+    """Each egonet's scale is a power of two, so that whole weights lose nothing."""
+    scale, squares = np.zeros(egonets), np.zeros(egonets, np.int64)
+    for arc, egonet in enumerate(of_arc):
+        scale[egonet] = max(scale[egonet], weight[arc])
+    for egonet in range(egonets):
+        scale[egonet] = math.ldexp(_LARGEST_WEIGHT, -math.frexp(scale[egonet])[1])
+    for arc, egonet in enumerate(of_arc):
+        squares[egonet] += np.int64((weight[arc] * scale[egonet]) ** 2 + 0.5)
+    return scale, squares.astype(np.float64)
 
 
 @kernel
-def _link_repeats(
-    pairs: Hashes, sorted_pairs: Hashes, sorted_edges: Array, previous: Array
-) -> None:
-    """For each edge, find the last earlier one of the same pair, in parts that fit the cache."""
-    parts = np.uint64(len(pairs) // _EDGES_PER_PART + 1)
-    sizes = np.zeros(parts, np.int64)
-    for pair in pairs:
-        sizes[(pair >> _HALF) * parts >> _HALF] += 1
-    cursor = np.cumsum(sizes) - sizes
-    for edge, pair in enumerate(pairs):
-        part = (pair >> _HALF) * parts >> _HALF
-        sorted_pairs[cursor[part]], sorted_edges[cursor[part]] = pair, edge
-        cursor[part] += 1
-
-    last_seen = np.full(1 << math.ceil(math.log2(8 * sizes.max())), -1, np.int32)
-    mask = len(last_seen) - 1
-    for part in range(len(sizes)):
-        # What an earlier part left in the table is below `first`, and counts as free.
-        first = cursor[part] - sizes[part]
-        for entry in range(first, cursor[part]):
-            slot = np.int64(sorted_pairs[entry]) & mask
-            while last_seen[slot] >= first:
-                if sorted_pairs[last_seen[slot]] == sorted_pairs[entry]:
-                    previous[sorted_edges[entry]] = sorted_edges[last_seen[slot]]
-                    break
-                slot = (slot + 1) & mask
-            last_seen[slot] = entry
-
-
-@kernel
-def _add_products(
-    ends: Array,
-    previous: Array,
-    weights: Floats | None,
+def _add_repeats(
+    of_arc: Array,
+    weight: Floats,
+    scale: Floats,
+    same_tie: Bools,
     period: Array | None,
-    base: Array,
-    place: Array,
-    totals: Floats,
+    base: Ints,
+    common: Array,
+    products: Ints,
 ) -> None:
-    """Sum over the partners that a row's egonets share. With `period`, only adjacent ones count."""
-    # Repeats are listed first and added in batches, so that the additions' cache misses overlap.
-    repeats = np.empty((_BATCH + MAX_PERIODS, 2), np.int32)
-    count = 0
-    for edge in range(len(ends)):
-        earlier = previous[edge]
-        while earlier >= 0:
-            if period is not None and period[ends[edge, 0]] - period[ends[earlier, 0]] > 1:
+    """Add up the ties that two egonets share. With `period`, only adjacent ones are compared."""
+    for arc, second in enumerate(of_arc):
+        earlier = arc
+        while same_tie[earlier]:
+            earlier -= 1
+            first = of_arc[earlier]
+            if period is not None and period[second] - period[first] > 1:
                 break
-            repeats[count, 0], repeats[count, 1] = earlier, edge
-            count += 1
-            earlier = previous[earlier]
-        if count < _BATCH and edge + 1 < len(ends):
-            continue
-        for repeat in range(count):
-            x, y = repeats[repeat, 0], repeats[repeat, 1]
-            product = 1.0 if weights is None else weights[x] * weights[y]
-            a, b, c, d = ends[x, 0], ends[x, 1], ends[y, 0], ends[y, 1]
-            totals[base[min(a, b)] + place[min(c, d)]] += product
-            totals[base[max(a, b)] + place[max(c, d)]] += product
-        count = 0
-
-
-@kernel
-def _sum_squares(ends: Array, weights: Floats, egonets: int) -> Floats:
-    squares = np.zeros(egonets)
-    for edge in range(len(ends)):
-        squares[ends[edge, 0]] += weights[edge] ** 2
-        squares[ends[edge, 1]] += weights[edge] ** 2
-    return squares
-
-
-@kernel
-def _over_union(shared: Floats, degree: Array, first: Array, second: Array) -> Floats:
-    for row in range(len(shared)):
-        shared[row] /= degree[first[row]] + degree[second[row]] - shared[row]
-    return shared
-
-
-@kernel
-def _over_norms(products: Floats, squares: Floats, first: Array, second: Array) -> Floats:
-    for row in range(len(products)):
-        products[row] = min(products[row] / np.sqrt(squares[first[row]] * squares[second[row]]), 1)
-    return products
+            product = weight[earlier] * scale[first] * (weight[arc] * scale[second])
+            common[base[first] + second] += 1
+            products[base[first] + second] += np.int64(product + 0.5)

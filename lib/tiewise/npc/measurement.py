@@ -1,233 +1,219 @@
-"""NPC on Spark: weigh the edges, share the draws among tasks, and add up their tallies."""
+"""NPC on Spark: observe each person in their bucket, run a null model, and conclude there."""
 
-import math
-import os
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
-import pyarrow as pa
-import pyarrow.compute as pc
 
-from tiewise.engine.blocks import Kept
-from tiewise.engine.core import Engine
-from tiewise.engine.serialisation import DRIVER, Addressed, Inbox, scatter, take
-from tiewise.errors import InputError
-from tiewise.events.dataset import Events
-from tiewise.events.histories import Histories, Names, People
-from tiewise.kernels.arrays import Array, Floats, Ints, key_buckets, split_rows
-from tiewise.npc.columns import SIMILARITIES
-from tiewise.npc.egonets import Edges, Egonets, Graphs
-from tiewise.npc.egos import Alphas, describe_egos
-from tiewise.npc.nulls import cosine_draws, jaccard_draws, standing, tally
-from tiewise.npc.periods import Periods
-from tiewise.npc.settings import MAX_EDGES, PersistenceSettings
-from tiewise.npc.summary import Census, Totals, totals_of
-from tiewise.npc.weights import active_people, period_edges
+from tiewise.engine.blocks import Blocks, Kept
+from tiewise.engine.serialisation import DRIVER, Addressed, Inbox
+from tiewise.engine.sharing import broadcast
+from tiewise.events.histories import Histories, Names
+from tiewise.kernels.arrays import Array, Floats, Ints
+from tiewise.npc.arcs import Arcs, label_arcs, send_arcs, send_names
+from tiewise.npc.columns import CONSISTENCIES, SIMILARITIES, TYPES
+from tiewise.npc.counts import add_up, in_units
+from tiewise.npc.egos import (
+    Egos,
+    EvidenceCounts,
+    count_categories,
+    describe_egos,
+    evidence_needed,
+    retention,
+)
+from tiewise.npc.nulls import choice, degrees, rewiring
+from tiewise.npc.nulls.graphs import Roster
+from tiewise.npc.nulls.sampled_weights import Pools, WeightCounts
+from tiewise.npc.nulls.standing import Chance
+from tiewise.npc.observation import Census, Comparisons, Observation
+from tiewise.npc.population import Population, joined
+from tiewise.npc.settings import PersistenceSettings
+from tiewise.npc.weights import Weighing
 
-_TIES_PER_BUCKET = 20_000_000
-_ROWS_PER_BUCKET = 1_000_000
-_TALLIES_PER_BUCKET = 8
-_EDGE_DRAWS_PER_TASK = 1_000_000
-_TASK_BYTES_PER_EDGE, _TASK_BYTES_PER_ROW = 80, 100
-_SHARE_OF_MEMORY = 0.7
+type ChanceOf = Callable[[Comparisons, Inbox], Chance]
 
 
 class Measured(NamedTuple):
     """The results for one bucket of people."""
 
-    alphas: Alphas
-    ids: pa.Array
-    """One for each person."""
+    egos: Egos
     rows: dict[str, Array]
-    """The similarities' columns of `persistence`."""
-    egos: dict[str, Array]
+    """The columns of `persistence` but `node`."""
+    partners: Floats
+    """Each person's mean log degree."""
+
+
+class Totals(NamedTuple):
+    """One bucket's sums, by (subject, name). Real numbers are in `counts.UNIT`s."""
+
+    counts: Counter[tuple[str, str]]
+
+
+class _Null(NamedTuple):
+    name: str
+    likeliest_partner: float | None
+    sent: Blocks | None
+    """What it sends to the people's buckets, where `chance_of` reads it."""
+    chance_of: ChanceOf
 
 
 @dataclass(frozen=True)
 class Measurement:
     blocks: Kept
-    """Of `Measured`."""
+    """Of `Measured`, and of their `Egos` alone."""
     census: Census
-    active_people: int
-    """With a contact that passes the filter, inside a period or not."""
-    totals: list[Totals]
+    null_model: str
+    likeliest_partner: float | None
+    """None unless `degrees` was considered."""
+    evidence_needed: Ints
+    totals: Counter[tuple[str, str]]
 
 
-class _EdgeCount(NamedTuple):
-    edges: int
+@dataclass(frozen=True)
+class Network:
+    """The events and the people, ready to be measured under any filter."""
 
+    ties: Blocks
+    """Of `Histories`, and of `Names` for text ids."""
+    lists: Blocks | None
+    """Subscribers and attributes, in their people's buckets."""
+    population: Population
+    has_names: bool = False
 
-class _PeopleCount(NamedTuple):
-    people: int
+    def measure(
+        self,
+        weighing: Weighing,
+        settings: PersistenceSettings,
+        check: Callable[[Census], None] = lambda _: None,
+    ) -> Measurement:
+        """`check` may refuse what was observed, before any null model runs."""
+        stage = self.ties.engine.progress.stage
+        with ExitStack() as stack:
+            with stage("Comparing each person's periods"):
+                observed = self._observe(weighing, settings)
+            stack.callback(observed.release)
+            nobody = np.zeros(weighing.periods, np.int64)
+            parts = [Census(nobody, nobody, 0, 0, 0, 0, 0), *observed.driver_results(Census)]
+            census = Census(*map(sum, zip(*parts, strict=True)))
+            check(census)
+            draws = f"{settings.randomisations:,} randomisations of {census.edges:,} edges"
+            with stage(f"Drawing {draws}"):
+                null = self._null(observed, census, weighing, settings)
+                inputs = joined(observed.only(Comparisons, degrees.RowParts), null.sent)
+                conclude = partial(_conclude, settings, null.chance_of)
+                blocks = inputs.group(self.population.buckets, conclude).keep()
+        needed = evidence_needed(blocks.driver_results(EvidenceCounts))
+        totals: Counter[tuple[str, str]] = Counter()
+        typed = blocks.each(Egos, partial(_count_types, needed)).collect(Totals)
+        for part in *blocks.driver_results(Totals), *typed:
+            totals.update(part.counts)
+        return Measurement(blocks, census, null.name, null.likeliest_partner, needed, totals)
 
-
-class _Observed(NamedTuple):
-    person: Ints
-    period_a: Array
-    period_b: Array
-    jaccard: Floats
-    cosine: Floats
-
-
-class _Tally(NamedTuple):
-    similarity: str
-    sums: Ints
-
-
-def measure(events: Events, periods: Periods, settings: PersistenceSettings) -> Measurement:
-    """`settings` has its weight and its filter decided."""
-    with events.engine.progress.stage("Building each period's graph"):
-        graphs = _build_graphs(events, periods, settings)
-    try:
-        nobody = np.zeros(len(periods.starts), np.int64)
-        census = next(iter(graphs.driver_results(Census)), Census(nobody, nobody, 0, 0))
-        buckets = _count_buckets(census, _rows_per_bucket(events.engine, settings))
-        tasks = _count_tasks(events.engine, census, settings)
-        copies = graphs.each(Graphs, lambda _, whole: ((task, whole) for task in range(tasks)))
-        tallies = copies.group(tasks, partial(_draw, settings, tasks, buckets))
-        inputs = tallies + graphs.only(_Observed)
-        if events.ids.is_text:
-            inputs += events.blocks.each(Names, partial(_address_names, buckets))
-        draws = f"{settings.randomisations:,} randomisations of {census.edges.sum():,} edges"
-        with events.engine.progress.stage(f"Drawing {draws}"):
-            blocks = inputs.group(buckets, partial(_conclude, settings)).keep()
-    finally:
-        graphs.release()
-    active_people = sum(note.people for note in graphs.driver_results(_PeopleCount))
-    return Measurement(blocks, census, active_people, blocks.driver_results(Totals))
-
-
-def _build_graphs(events: Events, periods: Periods, settings: PersistenceSettings) -> Kept:
-    resolution, by_duration = events.resolution, settings.weight == "duration"
-    buckets = events.engine.buckets_for(events.tie_count, _TIES_PER_BUCKET)
-
-    def weigh(_: int, histories: Histories) -> Iterator[Addressed]:
-        edges = period_edges(
-            histories, periods.starts, periods.ends, resolution, settings.drop_contacts, by_duration
-        )
-        yield DRIVER, _EdgeCount(len(edges.a))
-        yield 0, edges
-        people = active_people(histories, settings.drop_contacts)
-        yield from scatter(People(people), key_buckets(people, buckets), buckets)
-
-    edges = events.blocks.each(Histories, weigh).keep()
-    try:
-        if (count := sum(note.edges for note in edges.driver_results(_EdgeCount))) > MAX_EDGES:
-            raise InputError(
-                f"These periods hold {count:,} edges together, and the limit is {MAX_EDGES:,}. "
-                "Give fewer --periods, or narrow the input with --start, --end or --where."
+    def _observe(self, weighing: Weighing, settings: PersistenceSettings) -> Kept:
+        population = self.population
+        arcs = self.ties.each(Histories, partial(send_arcs, weighing, population))
+        if population.is_divided:
+            arcs = joined(arcs, self.lists).group(
+                population.buckets, partial(label_arcs, population)
             )
-        rows_per_bucket = _rows_per_bucket(events.engine, settings)
-        observe = partial(_observe, settings, len(periods.starts), rows_per_bucket)
-        return edges.group(buckets, observe).keep()
-    finally:
-        edges.release()
+        names = self.ties.each(Names, partial(send_names, population)) if self.has_names else None
+        observe = partial(_observe, population, weighing.periods, settings)
+        return joined(arcs, self.lists, names).group(population.buckets, observe).keep()
+
+    def _null(
+        self, observed: Kept, census: Census, weighing: Weighing, settings: PersistenceSettings
+    ) -> _Null:
+        population, model, draws = self.population, settings.null_model, settings.randomisations
+        from_tallies = partial(rewiring.chance_from_tallies, draws=draws)
+        if not census.rows:
+            return _Null("rewiring" if model == "auto" else model, None, None, from_tallies)
+        likeliest = None
+        if model == "degrees" or (model == "auto" and census.edges > choice.SMALL_EDGES):
+            shape, engine = degrees.Shape(weighing.periods, population.blocks), self.ties.engine
+            counts, weights = add_up(observed, degrees.DegreeCounts, WeightCounts)
+            likeliest = choice.likeliest_partner(counts, shape, census)
+            if (
+                model == "degrees"
+                or likeliest <= choice.DENSE_ABOVE
+                or not choice.can_rewire(census)
+            ):
+                send = partial(degrees.send_moments, broadcast(engine, counts), shape)
+                moments = observed.only(degrees.ClassCounts).group(population.buckets, send)
+                pools = broadcast(engine, Pools.of(weights, population.blocks))
+                chance_of = partial(
+                    degrees.chance_from_degrees, pools=pools, seed=settings.seed, draws=draws
+                )
+                return _Null("degrees", likeliest, moments, chance_of)
+        choice.require_rewirable(census)
+        rosters = observed.only(Roster)
+        tallies = rewiring.draw_tallies(self.ties, rosters, weighing, population, settings, census)
+        return _Null("rewiring", likeliest, tallies, from_tallies)
 
 
 def _observe(
-    settings: PersistenceSettings, periods: int, rows_per_bucket: int, _: int, inbox: Inbox
+    population: Population, periods: int, settings: PersistenceSettings, bucket: int, inbox: Inbox
 ) -> Iterator[Addressed]:
-    """Every bucket counts its share of the people. The one with the edges builds the graphs."""
-    if people := inbox.joined(People):
-        yield DRIVER, _PeopleCount(len(pd.unique(people.keys)))
-    edges = inbox.joined(Edges)
-    if edges is None or len(edges.a) == 0:
+    arcs = inbox.joined(Arcs)
+    if arcs is None:
         return
-    graphs = Graphs.of(edges, periods)
-    del edges
-    egonets = Egonets(graphs, settings.pairs == "consecutive")
-    census = Census(
-        people=np.diff(egonets.egonet_offsets),
-        edges=np.diff(graphs.period_offsets),
-        active_in_two_periods=int(np.count_nonzero(egonets.periods_active > 1)),
-        rows=len(egonets.first),
-    )
-    yield DRIVER, census
-    if census.rows == 0:
-        return
-    yield 0, graphs
-    observed = _Observed(
-        graphs.people[egonets.person[egonets.first]],
-        egonets.period[egonets.first],
-        egonets.period[egonets.second],
-        egonets.jaccard(),
-        egonets.cosine(egonets.weights),
-    )
-    for bucket, rows in _rows_by_bucket(graphs, egonets, _count_buckets(census, rows_per_bucket)):
-        yield bucket, take(observed, rows)
+    observation = Observation(arcs, inbox, population, periods, settings.pairs == "consecutive")
+    del arcs
+    yield DRIVER, (census := observation.census)
+    if census.rows:
+        yield bucket, observation.comparisons
+    if settings.null_model != "degrees":
+        yield 0, Roster(observation.keys[: census.active], observation.block[: census.active])
+    if settings.null_model != "rewiring":
+        shape = degrees.Shape(periods, population.blocks)
+        yield from degrees.summarise(observation, population, shape, bucket)
 
 
-def _draw(
-    settings: PersistenceSettings, tasks: int, buckets: int, task: int, inbox: Inbox
+def _conclude(
+    settings: PersistenceSettings, chance_of: ChanceOf, bucket: int, inbox: Inbox
 ) -> Iterator[Addressed]:
-    (graphs,) = inbox.each(Graphs)
-    egonets = Egonets(graphs, settings.pairs == "consecutive")
-    draws = range(task, settings.randomisations, tasks)
-    nulls = {
-        "jaccard": (egonets.jaccard(), jaccard_draws(egonets, settings.seed, draws)),
-        "cosine": (egonets.cosine(egonets.weights), cosine_draws(egonets, settings.seed, draws)),
+    for observed in inbox.each(Comparisons):
+        chance = chance_of(observed, inbox)
+        egos, offsets = describe_egos(observed, chance, settings), observed.people.offsets
+        period_a, period_b, degree_a, degree_b = observed.degrees
+        excess, room = observed.common - chance.common, observed.most_common - chance.common
+        rows = {"period_a": period_a, "period_b": period_b, "retention": retention(excess, room)}
+        for name, standing in chance.similarities.items():
+            rows[name] = getattr(observed, name)
+            rows |= {f"{field}_{name}": values for field, values in standing._asdict().items()}
+        log_degrees = np.add.reduceat(np.log(1.0 * degree_a * degree_b), offsets[:-1])
+        yield bucket, Measured(egos, rows, log_degrees / 2 / np.diff(offsets))
+        yield bucket, egos
+        yield DRIVER, EvidenceCounts.of_egos(egos)
+        yield DRIVER, _sum_up(observed, chance, egos)
+
+
+def _sum_up(observed: Comparisons, chance: Chance, egos: Egos) -> Totals:
+    variance = np.add.reduceat(chance.common_variance, observed.people.offsets[:-1])
+    reals = {
+        ("common", "by_chance"): chance.common,
+        ("common", "variance"): variance * chance.inflation["jaccard"],
     }
-    for similarity, (observed, drawn) in nulls.items():
-        sums = tally(observed, drawn)
-        for bucket, rows in _rows_by_bucket(graphs, egonets, buckets):
-            yield bucket, _Tally(similarity, sums[rows])
+    whole: dict[tuple[str, str], Array] = {
+        ("common", "observed"): observed.common,
+        ("common", "most"): observed.most_common,
+    }
+    for name, standing in chance.similarities.items():
+        reals[name, "alpha"], whole[name, "uninformative"] = standing.alpha, standing.uninformative
+        reals[name, "mean_alpha"] = egos.columns[f"mean_alpha_{name}"]
+        reals[name, "tmdt"] = np.nan_to_num(egos.columns[f"tmdt_{name}"])
+    whole |= {key: in_units(values) for key, values in reals.items()}
+    counts = Counter({key: int(values.sum()) for key, values in whole.items()})
+    counts["people", "measured"] = len(variance)
+    return Totals(counts)
 
 
-def _address_names(buckets: int, _: int, names: Names) -> Iterator[Addressed]:
-    return scatter(names, key_buckets(names.keys, buckets), buckets)
-
-
-def _conclude(settings: PersistenceSettings, bucket: int, inbox: Inbox) -> Iterator[Addressed]:
-    observed = inbox.joined(_Observed)
-    if observed is None:
-        return
-    sums = {name: np.zeros((len(observed.person), 3), np.int64) for name in SIMILARITIES}
-    for part in inbox.each(_Tally):
-        sums[part.similarity] += part.sums
-    rows = {name: getattr(observed, name) for name in SIMILARITIES}
-    for name in SIMILARITIES:
-        found = standing(rows[name], sums[name], settings.randomisations)
-        rows |= {f"{field}_{name}": values for field, values in found._asdict().items()}
-    alphas = Alphas(
-        observed.person,
-        observed.period_a,
-        observed.period_b,
-        np.column_stack([rows[f"alpha_{name}"] for name in SIMILARITIES]),
-        np.column_stack([rows[f"uninformative_{name}"] for name in SIMILARITIES]),
-    )
-    egos = describe_egos(alphas, settings)
-    ids = pa.array(alphas.people)
-    if names := inbox.joined(Names):
-        ids = names.text.take(pc.index_in(ids, pa.array(names.keys)))
-    yield bucket, Measured(alphas, ids, rows, egos)
-    yield DRIVER, totals_of(alphas, egos, settings.randomisations)
-
-
-def _rows_by_bucket(graphs: Graphs, egonets: Egonets, buckets: int) -> Iterator[tuple[int, Ints]]:
-    return split_rows(key_buckets(graphs.people, buckets)[egonets.person[egonets.first]], buckets)
-
-
-def _rows_per_bucket(engine: Engine, settings: PersistenceSettings) -> int:
-    """A bucket receives a tally of its rows from every task, so more tasks mean fewer rows."""
-    return _ROWS_PER_BUCKET // math.ceil((settings.tasks or engine.cores) / _TALLIES_PER_BUCKET)
-
-
-def _count_buckets(census: Census, rows_per_bucket: int) -> int:
-    return max(1, math.ceil(census.rows / rows_per_bucket))
-
-
-def _count_tasks(engine: Engine, census: Census, settings: PersistenceSettings) -> int:
-    if settings.tasks:
-        return min(settings.tasks, settings.randomisations)
-    edges = int(census.edges.sum())
-    tasks = min(engine.cores, math.ceil(edges * settings.randomisations / _EDGE_DRAWS_PER_TASK))
-    if engine.shares_disk:
-        # On one machine the tasks share its memory too.
-        memory = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES") * _SHARE_OF_MEMORY
-        needed = edges * _TASK_BYTES_PER_EDGE + census.rows * _TASK_BYTES_PER_ROW
-        tasks = min(tasks, int(memory / max(needed, 1)))
-    return max(1, min(tasks, settings.randomisations))
+def _count_types(needed: Ints, _: int, egos: Egos) -> Iterator[Addressed]:
+    types = egos.types(needed)
+    found = {name: count_categories(types[f"type_{name}"], TYPES) for name in SIMILARITIES}
+    found["consistent"] = count_categories(types["consistent"], CONSISTENCIES)
+    counts = {(subject, name): n for subject, named in found.items() for name, n in named.items()}
+    yield DRIVER, Totals(Counter(counts))

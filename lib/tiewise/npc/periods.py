@@ -3,10 +3,11 @@
 from collections.abc import Iterator, Sequence
 from datetime import UTC, date, datetime, time, timedelta
 from itertools import islice, pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from zoneinfo import ZoneInfo
 
 import numpy as np
+import pandas as pd
 
 from tiewise.clock import local_datetime
 from tiewise.errors import InputError
@@ -14,7 +15,7 @@ from tiewise.kernels.arrays import Bools, Floats, Ints
 from tiewise.npc.breaks import find_breaks
 from tiewise.npc.settings import MAX_PERIODS
 from tiewise.npc.weights import MINUTE
-from tiewise.settings import Span
+from tiewise.settings import MICROS, Span
 
 LEAST_COVERAGE = 0.9
 
@@ -41,19 +42,35 @@ class Observation(NamedTuple):
 
 
 class Periods(NamedTuple):
-    """In time order, without overlap. Times are Unix microseconds."""
+    """Stretches of time in order, without overlap. Times are Unix microseconds."""
 
     starts: Ints
     ends: Ints
+    numbers: Ints
+    """The period of each stretch. Only a merged period has several."""
     labels: list[str]
+    """One for each period."""
     dropped: tuple[str, ...] = ()
     """The labels of periods that the data covers too little of."""
 
+    def listing(self) -> dict[str, Any]:
+        """The columns of `periods` that the events have no part in."""
+        stretches = pd.DataFrame({"start": self.starts, "end": self.ends})
+        stretches["seconds"] = self.ends - self.starts
+        spans = stretches.groupby(self.numbers).agg(
+            {"start": "min", "end": "max", "seconds": "sum"}
+        )
+        return {"period": spans.index, "label": self.labels, **dict((spans / MICROS).items())}
+
 
 def listed_periods(
-    starts: Ints, ends: Ints, labels: Sequence[str | None], observation: Observation
+    starts: Ints,
+    ends: Ints,
+    labels: Sequence[str | None],
+    observation: Observation,
+    merge: bool = False,
 ) -> Periods:
-    _check_limit(len(starts))
+    """With `merge`, rows that have the same label form one period."""
     if len(backwards := np.flatnonzero(ends <= starts)):
         raise InputError(
             f"--periods: the period in row {backwards[0] + 1} does not end after it starts. "
@@ -66,10 +83,19 @@ def listed_periods(
                 f"--periods: the periods in rows {earlier + 1} and {later + 1} overlap. "
                 "One may start at the instant that another ends, but no sooner."
             )
-    if len(starts) < 2:
-        raise InputError(f"--periods lists {_some(len(starts))}, and persistence compares two.")
-    named = [labels[row] or observation.label(int(starts[row])) for row in order]
-    return Periods(starts[order], ends[order], named)
+    if merge and not any(labels):
+        raise InputError("--merge-periods joins rows by their label, and --periods has no labels.")
+    names = [(merge and labels[row]) or row for row in order]
+    numbers, _ = pd.factorize(np.array(names, object))
+    firsts = order[np.unique(numbers, return_index=True)[1]]
+    _check_limit(len(firsts))
+    if len(firsts) < 2:
+        merged = " once merged" * merge
+        raise InputError(
+            f"--periods lists {_some(len(firsts))}{merged}, and persistence compares two."
+        )
+    named = [labels[row] or observation.label(int(starts[row])) for row in firsts]
+    return Periods(starts[order], ends[order], numbers, named)
 
 
 def calendar_periods(unit: str, observation: Observation) -> Periods:
@@ -134,7 +160,8 @@ def _whole_periods(rule: str, bounds: Ints, labels: list[str], whole: Bools) -> 
         )
     names = np.array(labels)
     dropped = tuple(names[~whole].tolist())
-    return Periods(bounds[:-1][whole], bounds[1:][whole], names[whole].tolist(), dropped)
+    numbers = np.arange(whole.sum())
+    return Periods(bounds[:-1][whole], bounds[1:][whole], numbers, names[whole].tolist(), dropped)
 
 
 def _check_limit(count: int) -> None:

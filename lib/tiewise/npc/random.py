@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from tiewise.kernels.arrays import Array, mix, mix_pair
+from tiewise.kernels.arrays import Array, Ints, mix, mix_pair
 from tiewise.kernels.jit import kernel
 
 _SHUFFLE_BATCH = 256
@@ -37,3 +37,15 @@ def shuffle(values: Array, stream: int) -> None:
         for step in range(size):
             here, there = np.uint64(first + step), others[step]
             values[here], values[there] = values[there], values[here]
+
+
+@kernel
+def streams_of(seed: int, periods: Ints, draw: int, purposes: Ints) -> Ints:
+    return np.array([stream_of(seed, periods[i], draw, purposes[i]) for i in range(len(periods))])
+
+
+@kernel
+def shuffle_each(values: Array, offsets: Ints, streams: Ints) -> None:
+    """Shuffle each ragged row with its own stream."""
+    for row, stream in enumerate(streams):
+        shuffle(values[offsets[row] : offsets[row + 1]], stream)

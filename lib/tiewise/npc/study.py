@@ -1,90 +1,152 @@
 """One whole run, shared by the command and the Python function."""
 
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
-from typing import Any
+from functools import partial
+from typing import Any, NamedTuple
 
-import numpy as np
-import pandas as pd
 import pyarrow as pa
 
-from tiewise.engine.blocks import Kept
+from tiewise.engine.blocks import Blocks
 from tiewise.engine.rows import Rows
-from tiewise.engine.serialisation import concatenate, take
+from tiewise.engine.serialisation import scatter
 from tiewise.errors import InputError
 from tiewise.events.dataset import Events
 from tiewise.events.service_numbers import without_service_numbers
+from tiewise.events.side_tables import read_attributes, require_match
+from tiewise.kernels.arrays import key_buckets
 from tiewise.npc import columns, tables
-from tiewise.npc.columns import SIMILARITIES
-from tiewise.npc.egos import Alphas, describe_egos
-from tiewise.npc.groups import Measure, compare_groups
-from tiewise.npc.inputs import Attributes, choose_periods, load_attributes
-from tiewise.npc.measurement import Measured, Measurement, measure
-from tiewise.npc.periods import Periods
-from tiewise.npc.robustness import FILTER_SECONDS, Population, population, robustness_tables
+from tiewise.npc.attributes import Attributes, choose_within, measure_mixing
+from tiewise.npc.groups.comparison import compare_groups
+from tiewise.npc.inputs import choose_periods
+from tiewise.npc.measurement import Measurement, Network
+from tiewise.npc.observation import Census
+from tiewise.npc.population import FIRST_BLOCK, Population, joined
+from tiewise.npc.robustness import robustness_tables
 from tiewise.npc.settings import PersistenceSettings
 from tiewise.npc.summary import describe_facts, gather_facts
-from tiewise.settings import MICROS, Span
+from tiewise.npc.weights import Weighing
+from tiewise.results.manifest import Summary
+from tiewise.settings import Span
+from tiewise.tie_table.subscribers import spread_subscribers, subscribers_of
+
+ARCS_PER_BUCKET = 6_000_000
+
+_PERIODS_PER_LOAD = 3
+
+
+class Sources(NamedTuple):
+    """What the settings of these names stand for. From Python, they may be DataFrames."""
+
+    periods: Any
+    subscribers: Any
+    attributes: Any
+    exclude: Any
 
 
 @dataclass(frozen=True)
 class Study:
     tables: dict[str, pa.Table | Rows]
-    held: tuple[Kept, ...]
-    """To release once the `Rows` among the tables are written."""
-    events: Events
-    """The events that remained after service numbers were removed."""
-    facts: dict[str, Any]
+    summary: Summary
     lines: list[str]
+    """The summary without its account of the events."""
 
 
-def study(
-    all_events: Events,
-    settings: PersistenceSettings,
-    period_source: Any,
-    attribute_source: Any,
-    exclude: Any,
+@contextmanager
+def study(all_events: Events, settings: PersistenceSettings, sources: Sources) -> Iterator[Study]:
+    """The `Rows` among the tables can be computed until the context ends."""
+    with ExitStack() as held:
+        events = without_service_numbers(all_events, sources.exclude, settings.max_degree)
+        if events is not all_events:
+            held.callback(events.blocks.release)
+        yield _study(events, _with_defaults(settings, events.resolution), sources, held)
+
+
+def _study(
+    events: Events, settings: PersistenceSettings, sources: Sources, held: ExitStack
 ) -> Study:
-    """The last three stand for settings that name side tables, and may be DataFrames."""
-    events = without_service_numbers(all_events, exclude, settings.max_degree)
-    periods = choose_periods(events, period_source)
-    attributes = None if attribute_source is None else load_attributes(events, attribute_source)
-    settings = _with_defaults(settings, events.resolution)
-    found = measure(events, periods, settings)
-    census, progress = found.census, events.engine.progress
-    if not census.edges.any():
-        found.blocks.release()
-        raise InputError(_why_no_edges(settings))
-    listing = {
-        "period": np.arange(len(periods.starts)),
-        "start": periods.starts / MICROS,
-        "end": periods.ends / MICROS,
-        "label": periods.labels,
-        **census._asdict(),
-    }
+    periods = choose_periods(events, sources.periods, settings.merge_periods)
+    stretches = periods.starts, periods.ends, periods.numbers
+    weighing = Weighing(
+        *stretches, events.resolution, settings.drop_contacts, settings.weight == "duration"
+    )
+    population, lists = Population(_count_buckets(events, weighing, settings)), list[Blocks]()
+
+    listed = 0
+    if (subscribers := subscribers_of(events, sources.subscribers)) is not None:
+        spread, listed, bloom_filter = spread_subscribers(subscribers, population.buckets)
+        held.callback(spread.release)
+        population = population._replace(subscribers=bloom_filter)
+        lists.append(spread)
+
+    attributes = within = None
+    if sources.attributes is not None:
+        encoding, id_type = events.settings.encoding, events.ids.type
+        table = read_attributes(
+            events.engine, sources.attributes, id_type, "--attributes", encoding
+        )
+        attributes = Attributes.of(
+            events.ids.keys(table.column(0).combine_chunks()), table.remove_column(0)
+        )
+        mixing = measure_mixing(attributes.people, events.blocks, events.tie_count, weighing)
+        within = choose_within(settings.within, attributes, mixing, weighing.periods)
+        population = population._replace(attributes=len(attributes.names))
+        if within:
+            column = attributes.names.index(within["attribute"])
+            population = population._replace(within=column, blocks=FIRST_BLOCK + within["blocks"])
+        buckets = population.buckets
+        spread = Blocks.tasks(
+            events.engine,
+            [attributes.people],
+            lambda people: scatter(people, key_buckets(people.keys, buckets), buckets),
+        ).keep()
+        held.callback(spread.release)
+        lists.append(spread)
+
+    def check(census: Census) -> None:
+        # A long list may cover a small extract, and a short one a large graph, but not neither.
+        if sources.subscribers is not None and census.active_ties < events.tie_count / 10:
+            require_match("--subscribers", census.active, listed, listed)
+        if not census.edges:
+            raise InputError(_why_no_edges(settings))
+        if attributes is not None:
+            require_match(
+                "--attributes", census.with_attributes, len(attributes.people.keys), census.active
+            )
+
+    network = Network(
+        events.blocks, joined(*lists) if lists else None, population, events.ids.is_text
+    )
+    found = network.measure(weighing, settings, check)
+    held.callback(found.blocks.release)
+    listing = periods.listing() | {"people": found.census.people, "edges": found.census.arcs // 2}
     results: dict[str, pa.Table | Rows] = {
         columns.PERIODS.name: columns.PERIODS.of(listing),
         columns.PERSISTENCE.name: tables.persistence_rows(found.blocks, events.ids.type),
-        columns.EGOS.name: tables.ego_rows(found.blocks, events.ids.type),
+        columns.EGOS.name: tables.ego_rows(found.blocks, events.ids.type, found.evidence_needed),
     }
     groups = None
-    if attributes is not None or settings.robustness:
-        alphas = _collect_alphas(found)
     if attributes is not None:
-        with progress.stage("Comparing groups"):
-            groups = _compare(alphas, attributes, settings)
+        with events.engine.progress.stage("Comparing groups"):
+            groups = compare_groups(found, attributes, mixing, population, settings)
         results[columns.GROUPS.name] = columns.GROUPS.of(groups)
+        results[columns.ATTRIBUTES] = table
     if settings.robustness:
-        filtered = {
-            seconds: population(alphas, settings)
-            if Span(seconds) == settings.drop_contacts
-            else _filtered_population(events, periods, settings, seconds)
-            for seconds in FILTER_SECONDS
-        }
-        dispersion = tables.dispersion_rows(found.blocks, events.ids.type, settings.trim)
-        results |= {columns.DISPERSION.name: dispersion, **robustness_tables(alphas, filtered)}
-    facts = gather_facts(settings, periods, census, found.active_people, found.totals, groups)
-    held = (found.blocks,) if events is all_events else (found.blocks, events.blocks)
-    return Study(results, held, events, facts, describe_facts(facts, groups))
+        results[columns.DISPERSION.name] = tables.dispersion_rows(
+            found.blocks, events.ids.type, settings.trim
+        )
+        filtered = partial(_filtered, network, weighing, settings, found)
+        results |= robustness_tables(found, population.buckets, filtered)
+    results["activity"] = events.activity()
+    if "rejected" in events.accounting:
+        results["rejected"] = events.rejected()
+    facts = gather_facts(settings, periods, found, subscribers is not None, within, groups)
+    lines = describe_facts(facts, groups)
+    summary = Summary(
+        [*events.summary, *lines], facts | {"reading": events.facts}, events.accounting
+    )
+    return Study(results, summary, lines)
 
 
 def _with_defaults(settings: PersistenceSettings, resolution: float | None) -> PersistenceSettings:
@@ -95,6 +157,27 @@ def _with_defaults(settings: PersistenceSettings, resolution: float | None) -> P
     return settings.model_copy(update=unset)
 
 
+def _count_buckets(events: Events, weighing: Weighing, settings: PersistenceSettings) -> int:
+    """With all pairs of many periods, it is a bucket's rows that fill it, and not its arcs."""
+    arcs = 2 * min(events.event_count, events.tie_count * weighing.periods)
+    load = max(1, (weighing.periods - 1) // _PERIODS_PER_LOAD) if settings.pairs == "all" else 1
+    return events.engine.buckets_for(arcs * load, ARCS_PER_BUCKET)
+
+
+def _filtered(
+    network: Network,
+    weighing: Weighing,
+    settings: PersistenceSettings,
+    found: Measurement,
+    seconds: int,
+) -> Measurement:
+    """The same measurement under another filter. The null model stays, so that the two compare."""
+    if seconds == weighing.drop_up_to:
+        return found
+    same_null = settings.model_copy(update={"null_model": found.null_model})
+    return network.measure(weighing._replace(drop_up_to=seconds), same_null)
+
+
 def _why_no_edges(settings: PersistenceSettings) -> str:
     advice = ["Check that --periods is on the events' clock (`tiewise inspect` shows their span)."]
     if settings.drop_contacts is not None:
@@ -102,31 +185,3 @@ def _why_no_edges(settings: PersistenceSettings) -> str:
     if settings.weight == "duration":
         advice.append("Events without a duration count only with --weight count.")
     return " ".join(["No contact falls in any period.", *advice])
-
-
-def _collect_alphas(found: Measurement) -> Alphas:
-    """In order of key, so that nothing depends on the order in which buckets arrive."""
-    sent = found.blocks.each(Measured, lambda bucket, measured: [(bucket, measured.alphas)])
-    no_keys, no_periods, shape = np.empty(0, np.int64), np.empty(0, np.int32), (0, 2)
-    nothing = Alphas(no_keys, no_periods, no_periods, np.empty(shape), np.empty(shape, bool))
-    alphas = concatenate([nothing, *sent.collect(Alphas)])
-    return take(alphas, np.argsort(alphas.person, kind="stable"))
-
-
-def _compare(alphas: Alphas, attributes: Attributes, settings: PersistenceSettings) -> pd.DataFrame:
-    offsets, egos = alphas.offsets, describe_egos(alphas, settings)
-    one_each = np.arange(len(offsets))
-    measures = {f"alpha_{name}": Measure(alphas.of(name), offsets) for name in SIMILARITIES}
-    measures |= {f"tmdt_{name}": Measure(egos[f"tmdt_{name}"], one_each) for name in SIMILARITIES}
-    categories = attributes.categories.set_axis(attributes.keys).reindex(alphas.people)
-    return compare_groups(categories, measures, settings.permutations, settings.seed)
-
-
-def _filtered_population(
-    events: Events, periods: Periods, settings: PersistenceSettings, seconds: int
-) -> Population:
-    found = measure(events, periods, settings.model_copy(update={"drop_contacts": Span(seconds)}))
-    try:
-        return population(_collect_alphas(found), settings)
-    finally:
-        found.blocks.release()

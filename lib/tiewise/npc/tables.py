@@ -1,4 +1,4 @@
-"""The tables with a row for each person, made from `Measured` blocks in tasks."""
+"""The tables with a row for each person, made in the tasks that hold them."""
 
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
@@ -11,51 +11,51 @@ from tiewise.engine.serialisation import Addressed
 from tiewise.kernels.arrays import Ints, row_of_item
 from tiewise.npc.columns import CONSISTENCIES, DISPERSION, EGOS, PERSISTENCE, SIMILARITIES, TYPES
 from tiewise.npc.dispersion import describe
-from tiewise.npc.egos import UNTYPED
+from tiewise.npc.egos import UNTYPED, Egos
 from tiewise.npc.measurement import Measured
 from tiewise.results.columns import Table
 
 
 def persistence_rows(blocks: Kept, id_type: pa.DataType) -> Rows:
     def columns(measured: Measured) -> Iterator[dict[str, Any]]:
-        alphas = measured.alphas
-        node = measured.ids.take(row_of_item(alphas.offsets))
-        yield {"node": node, **alphas._asdict(), **measured.rows}
+        people = measured.egos.people
+        yield {"node": people.ids.take(row_of_item(people.offsets)), **measured.rows}
 
-    return _rows(blocks, PERSISTENCE, id_type, columns)
+    return _rows(blocks, Measured, PERSISTENCE, id_type, columns)
 
 
-def ego_rows(blocks: Kept, id_type: pa.DataType) -> Rows:
-    def columns(measured: Measured) -> Iterator[dict[str, Any]]:
-        categories = {f"type_{name}": TYPES for name in SIMILARITIES}
+def ego_rows(blocks: Kept, id_type: pa.DataType, evidence_needed: Ints) -> Rows:
+    def columns(egos: Egos) -> Iterator[dict[str, Any]]:
         named = {
-            column: _named(measured.egos[column], names)
-            for column, names in {**categories, "consistent": CONSISTENCIES}.items()
+            column: _named(codes, CONSISTENCIES if column == "consistent" else TYPES)
+            for column, codes in egos.types(evidence_needed).items()
         }
-        yield {"node": measured.ids, **measured.egos, **named}
+        yield {"node": egos.people.ids, **egos.columns, **named}
 
-    return _rows(blocks, EGOS, id_type, columns)
+    return _rows(blocks, Egos, EGOS, id_type, columns)
 
 
 def dispersion_rows(blocks: Kept, id_type: pa.DataType, trim: float) -> Rows:
     def columns(measured: Measured) -> Iterator[dict[str, Any]]:
+        people = measured.egos.people
         for name in SIMILARITIES:
-            found = describe(measured.alphas.of(name), measured.alphas.offsets, trim)
-            yield {"node": measured.ids, "similarity": pa.repeat(name, len(measured.ids)), **found}
+            found = describe(measured.rows[f"alpha_{name}"], people.offsets, trim)
+            yield {"node": people.ids, "similarity": pa.repeat(name, len(people.ids)), **found}
 
-    return _rows(blocks, DISPERSION, id_type, columns)
+    return _rows(blocks, Measured, DISPERSION, id_type, columns)
 
 
-def _rows(
+def _rows[B](
     blocks: Kept,
+    kind: type[B],
     table: Table,
     id_type: pa.DataType,
-    columns: Callable[[Measured], Iterable[dict[str, Any]]],
+    columns: Callable[[B], Iterable[dict[str, Any]]],
 ) -> Rows:
-    def tabulate(bucket: int, measured: Measured) -> Iterator[Addressed]:
-        yield bucket, pa.concat_tables(table.of(part, id_type) for part in columns(measured))
+    def tabulate(bucket: int, block: B) -> Iterator[Addressed]:
+        yield bucket, pa.concat_tables(table.of(part, id_type) for part in columns(block))
 
-    return Rows(blocks.each(Measured, tabulate), table.schema(id_type))
+    return Rows(blocks.each(kind, tabulate), table.schema(id_type))
 
 
 def _named(codes: Ints, names: tuple[str, ...]) -> pa.Array:

@@ -1,12 +1,13 @@
 """From each tie's events to its weight in each period, and to the timeline of activity."""
 
+from typing import NamedTuple
+
 import numpy as np
-import pandas as pd
 
 from tiewise.events.histories import Histories
-from tiewise.kernels.arrays import Bools, Floats, Ints
+from tiewise.kernels.arrays import Array, Floats, Ints
 from tiewise.kernels.jit import kernel
-from tiewise.npc.egonets import Edges
+from tiewise.npc.egonets import sort_few
 from tiewise.settings import MICROS
 
 MINUTE = 60 * MICROS
@@ -15,42 +16,39 @@ _FOREVER = 1e12
 """Seconds that outlast any period, and whose microseconds still fit 63 bits."""
 
 
-def period_edges(
-    histories: Histories,
-    starts: Ints,
-    ends: Ints,
-    resolution: float | None,
-    drop_up_to: float | None,
-    by_duration: bool,
-) -> Edges:
-    """The filter sees an event's whole duration, and what remains is split across periods.
+class Weighing(NamedTuple):
+    """How events become the edges of periods.
 
-    A snapshot falls where its time does. Another event counts where it starts, and its duration
+    The filter sees an event's whole duration, and what remains is split across periods. A
+    snapshot falls where its time does. Another event counts where it starts, and its duration
     where it elapses.
     """
-    tie, period, weight = _weigh(
-        histories.offsets,
-        histories.time,
-        histories.duration,
-        _passing(histories, drop_up_to),
-        starts,
-        ends,
-        round((resolution or 0) * MICROS),
-        by_duration,
-    )
-    return Edges(histories.a[tie], histories.b[tie], period, weight)
 
+    starts: Ints
+    ends: Ints
+    numbers: Ints
+    """Stretches of time in order, and the period that each belongs to."""
+    resolution: float | None
+    drop_up_to: float | None
+    by_duration: bool
 
-def active_people(histories: Histories, drop_up_to: float | None) -> Ints:
-    """The keys of those with an event that passes the filter."""
-    ties = np.logical_or.reduceat(_passing(histories, drop_up_to), histories.offsets[:-1])
-    return pd.unique(np.concatenate([histories.a[ties], histories.b[ties]]))
+    @property
+    def periods(self) -> int:
+        return int(self.numbers.max()) + 1
 
+    def weigh(self, ties: Histories) -> tuple[Ints, Array, Array]:
+        """The tie, period and weight of each edge, by tie and then by period.
 
-def _passing(histories: Histories, drop_up_to: float | None) -> Bools:
-    """An event with no duration, such as a text, always passes."""
-    longest = -np.inf if drop_up_to is None else drop_up_to + 0.5 / MICROS
-    return ~(histories.duration <= longest)
+        A tie that passes the filter but has no edge is listed once, in the period after the last.
+        """
+        longest = -np.inf if self.drop_up_to is None else self.drop_up_to + 0.5 / MICROS
+        snapshot = round((self.resolution or 0) * MICROS)
+        stretches = self.starts, self.ends, self.numbers
+        tie, period, amount = _weigh(
+            ties.offsets, ties.time, ties.duration, longest, stretches, snapshot, self.by_duration
+        )
+        # Small 32-bit counts travel as single bytes.
+        return tie, period, amount / MICROS if self.by_duration else amount.astype(np.int32)
 
 
 @kernel
@@ -58,42 +56,52 @@ def _weigh(
     offsets: Ints,
     time: Ints,
     duration: Floats,
-    passing: Bools,
-    starts: Ints,
-    ends: Ints,
+    drop_up_to: float,
+    stretches: tuple[Ints, Ints, Ints],
     snapshot: int,
     by_duration: bool,
-) -> tuple[Ints, Ints, Floats]:
+) -> tuple[Ints, Array, Ints]:
+    starts, ends, numbers = stretches
+    periods = numbers.max() + 1
     # Amounts are events or whole microseconds, so their sums are exact.
-    amounts = np.zeros(len(starts))
-    touched = np.empty(len(starts), np.int64)
-    ties, periods, weights = [0][:0], [0][:0], [0.0][:0]
+    amounts, last_event = np.zeros(periods + 1, np.int64), np.full(periods, -1)
+    touched = np.empty(periods, np.int32)
+    ties, edge_periods, edge_amounts = [0][:0], [np.int32(0)][:0], [0][:0]
     for tie in range(len(offsets) - 1):
-        count = 0
+        count, passed = 0, False
         for event in range(offsets[tie], offsets[tie + 1]):
-            if not passing[event]:
+            # An event with no duration, such as a text, always passes.
+            if duration[event] <= drop_up_to:
                 continue
-            length = round(min(duration[event], _FOREVER) * MICROS) if duration[event] > 0 else 0
-            begin = time[event]
-            # The event is a run of steps, and those from `first` to `last` begin in the period.
-            step = snapshot if snapshot else 1
-            finish = begin + (length if snapshot or by_duration else 1)
-            period = np.searchsorted(ends, begin, side="right")
-            while period < len(starts) and starts[period] < finish:
-                first = -((begin - max(begin, starts[period])) // step)
-                last = -((begin - min(finish, ends[period])) // step)
-                if last > first:
+            passed, begin, length = True, time[event], 1
+            if snapshot or by_duration:
+                length = (
+                    round(min(duration[event], _FOREVER) * MICROS) if duration[event] > 0 else 0
+                )
+            stretch = np.searchsorted(ends, begin, side="right")
+            while stretch < len(starts) and starts[stretch] < begin + length:
+                first, last = max(starts[stretch] - begin, 0), min(ends[stretch] - begin, length)
+                amount = last - first
+                if snapshot:
+                    amount = (-first // snapshot - -last // snapshot) * snapshot
+                period = numbers[stretch]
+                if amount > 0:
                     if amounts[period] == 0:
                         touched[count] = period
                         count += 1
-                    amounts[period] += (last - first) * step if by_duration else 1
-                period += 1
-        for period in touched[:count]:
+                    amounts[period] += amount if by_duration else last_event[period] != event
+                    last_event[period] = event
+                stretch += 1
+        if count > 1:
+            sort_few(touched[:count])
+        elif passed and count == 0:
+            touched[0], count = periods, 1
+        for place in range(count):
             ties.append(tie)
-            periods.append(period)
-            weights.append(amounts[period] / MICROS if by_duration else amounts[period])
-            amounts[period] = 0
-    return np.array(ties), np.array(periods), np.array(weights)
+            edge_periods.append(touched[place])
+            edge_amounts.append(amounts[touched[place]])
+            amounts[touched[place]] = 0
+    return np.array(ties), np.array(edge_periods), np.array(edge_amounts)
 
 
 @kernel

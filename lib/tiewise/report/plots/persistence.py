@@ -45,6 +45,21 @@ def type_shares(figure: Figure, counts: pd.DataFrame, y: str = "", title: str = 
     style.legend_below(figure, 4)
 
 
+def retention(figure: Figure, people: pd.Series[float], loyal: float) -> None:
+    """The few people far below chance are counted in the lowest bar."""
+    axes = style.panel(figure, "Retention (0 is chance)", "Share of people")
+    edges = np.linspace(-0.525, 1.025, 32)
+    counts, _ = np.histogram(people.clip(lower=-0.5), edges)
+    axes.bar(edges[:-1], counts / max(len(people), 1), 0.05, align="edge", color=BLUE, ec="white")
+    axes.axvline(0, color=INK, linewidth=0.9)
+    axes.axvline(loyal, color=GREY, linewidth=0.9, linestyle=":")
+    axes.set_title(
+        "dotted: the least for the loyal", loc="right", size=8, weight="normal", color=MUTED
+    )
+    axes.set_xlim(edges[0], edges[-1])
+    style.as_percent(axes.yaxis)
+
+
 def behaviour(
     figure: Figure, egos: pd.DataFrame, similarity: str, settings: Mapping[str, Any]
 ) -> None:

@@ -10,6 +10,7 @@ from tiewise.report.content import Cell, Exhibit, Finding, Listing, Part
 from tiewise.report.results import Results
 from tiewise.report.words import count, listed, printable, sentences
 
+_ID = "groups"
 _QUESTION = "Which groups differ?"
 _MOST_LISTED = 150
 _GROUP = ["attribute", "group"]
@@ -28,17 +29,21 @@ def parts(results: Results) -> Iterator[Part]:
     tests = results.table("persistence", "groups")
     if tests.empty:
         answer = "None was tested: no group has more than ten measured people."
-        yield Finding(_QUESTION, answer, "Smaller groups are never reported.", "methods")
+        yield Finding(_QUESTION, answer, "Smaller groups are never reported.", "methods", id=_ID)
         return
-    yield _finding(tests)
+    yield _finding(tests, results.jobs["persistence"].facts)
     yield _table(tests)
 
 
-def _finding(tests: pd.DataFrame) -> Finding:
+def _finding(tests: pd.DataFrame, facts: Mapping[str, Any]) -> Finding:
     tested = len(tests.drop_duplicates(_GROUP))
     found = tests[tests["significant"]].sort_values("permutation_p", kind="stable")
     found = found.drop_duplicates(_GROUP)
-    method = f"by permuting people, at a 5% false discovery rate over {count(len(tests), 'test')}"
+    is_adjusted, within = "difference" in tests, facts.get("within")
+    method = "by permuting people"
+    method += " who have about as many partners" * is_adjusted
+    method += f", inside the blocks of “{printable(within['attribute'])}”" if within else ""
+    method += f", at a 5% false discovery rate over {count(len(tests), 'test')}"
     if found.empty:
         answer = f"None of the {count(tested, 'group')} differs by more than chance would give."
         evidence = f"Each group was compared with everyone {method}."
@@ -50,11 +55,24 @@ def _finding(tests: pd.DataFrame) -> Finding:
         evidence = f"{listed(map(_described, found.to_dict('records')), 4)}. Tested {method}."
     unconfirmed = int((tests["paper_rule"] & ~tests["significant"]).sum())
     caution = sentences(
+        not is_adjusted
+        and "These tests do not allow for people's numbers of partners, which alone can set a "
+        "group apart. Running persistence again does.",
         unconfirmed
         and f"The paper's own rule would flag {count(unconfirmed, 'more difference')}. It takes "
-        "one person's alphas as independent, so it flags even random groups too often."
+        "one person's alphas as independent, so it flags even random groups too often.",
     )
-    return Finding(_QUESTION, answer, evidence, "groups", caution)
+    return Finding(
+        _QUESTION,
+        answer,
+        evidence,
+        "groups",
+        caution,
+        id=_ID,
+        observed=len(found),
+        chance=0,
+        beyond_chance=not found.empty if is_adjusted else None,
+    )
 
 
 def _described(test: Mapping[Any, Any]) -> str:

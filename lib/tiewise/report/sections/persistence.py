@@ -1,12 +1,14 @@
 """Whether people return to the same partners, and what kinds of people there are."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from functools import partial
 from itertools import groupby
+from typing import Any
 
 import pandas as pd
 
 from tiewise.npc.columns import SIMILARITIES
+from tiewise.npc.settings import LEAST_RETENTION
 from tiewise.report.content import Exhibit, Finding, Listing, Part, Plot
 from tiewise.report.observation import DAY, Observation, Stretch
 from tiewise.report.plots import persistence as plots
@@ -16,24 +18,23 @@ from tiewise.report.sampling import Sample
 from tiewise.report.sections import groups
 from tiewise.report.words import count, decimal, listed, percent, printable, sentences, span
 
+_ID = "persistence"
 _QUESTION = "Do people return to the same partners?"
 _MOST_PERIODS_LISTED = 100
 _MOST_DAYS_DRAWN = 6
-_TYPES = {
-    "loyal": ("loyal", "The loyal ({}) return to their partners more than chance would have it."),
-    "switcher": ("switchers", "Switchers ({}) return at some times and not at others."),
-    "explorer": ("explorers", "Explorers ({}) mix about as chance would."),
-    "avoider": ("avoiders", "Avoiders ({}) return less than chance would have it."),
-}
+_TYPES = {"loyal": "loyal", "switcher": "switchers", "explorer": "explorers", "avoider": "avoiders"}
 
 
 def parts(results: Results) -> Iterator[Part]:
     if not results.jobs["persistence"].facts["rows"]:
         answer = "It cannot be measured: no one is active in both periods of a pair."
-        yield Finding(_QUESTION, answer, "Longer periods would hold more people.", "periods")
+        yield Finding(
+            _QUESTION, answer, "Longer periods would hold more people.", "periods", id=_ID
+        )
         yield _periods(results)
         return
     yield _finding(results)
+    yield _retention(results)
     yield _types(results)
     yield _behaviour(results)
     yield _jaccard_against_cosine(results)
@@ -43,41 +44,98 @@ def parts(results: Results) -> Iterator[Part]:
 
 
 def stretches_of(periods: pd.DataFrame) -> dict[int, Stretch]:
-    rows = periods.sort_values("period").to_dict("records")
+    """The periods that are one stretch of time. A merged period with gaps is left out."""
+    rows = periods[~_has_gaps(periods)].sort_values("period").to_dict("records")
     return {row["period"]: Stretch(row["start"], row["end"]) for row in rows}
+
+
+def _lengths(periods: pd.DataFrame) -> pd.Series[float]:
+    return periods["seconds"] if "seconds" in periods else periods["end"] - periods["start"]
+
+
+def _has_gaps(periods: pd.DataFrame) -> pd.Series[bool]:
+    return _lengths(periods) < periods["end"] - periods["start"] - 0.001
 
 
 def _finding(results: Results) -> Finding:
     facts = results.jobs["persistence"].facts
-    types = dict(sorted(facts["types"]["jaccard"].items(), key=lambda item: -item[1]))
-    typed, alpha = sum(types.values()), facts["mean_alpha"]
+    alpha = {name: decimal(value, signed=True) for name, value in facts["mean_alpha"].items()}
     means = (
-        f"Mean alpha is {decimal(alpha['jaccard'], signed=True)} for who the partners are "
-        "(Jaccard) and "
-        f"{decimal(alpha['cosine'], signed=True)} for how contact is shared among them "
-        "(cosine), where 0 is chance."
+        f"Mean alpha, which says how sure a return is and not how large, is {alpha['jaccard']} for "
+        f"who the partners are (Jaccard) and {alpha['cosine']} for how contact is shared among "
+        "them (cosine), where 0 is chance."
     )
-    if not typed:
+    if "retention" not in facts:
+        answer = "These results have no retention. Running persistence again adds it."
+        caution = "Their types were not tested against chance, and random data has such types too."
+        return Finding(_QUESTION, answer, means, "behaviour", caution, id=_ID)
+    retention = facts["retention"]
+    if retention["value"] is None:
         answer = "It cannot be told: no rewiring of these networks changes anyone's partners."
-        return Finding(_QUESTION, answer, means, "behaviour")
-    met = {name: number for name, number in types.items() if number}
-    shares = (f"{percent(number / typed)} are {_TYPES[name][0]}" for name, number in met.items())
-    answer = f"Of {count(typed, 'person')}, {listed(shares)}."
+        return Finding(_QUESTION, answer, means, "behaviour", id=_ID)
+    verdict = {True: "Yes.", False: "Not beyond chance.", None: "There are too few ties to tell."}
+    answer = (
+        f"{verdict[retention['beyond_chance']]} Retention is {decimal(retention['value'])}: people "
+        f"keep {percent(retention['kept'])} of the partners that they could, and chance would give "
+        f"{percent(retention['by_chance'])}."
+    )
+    types = sorted(facts["types"]["jaccard"].items(), key=lambda item: -item[1])
+    typed = sum(number for _, number in types)
+    shares = (f"{percent(number / typed)} are {_TYPES[name]}" for name, number in types if number)
     evidence = sentences(
-        *(_TYPES[name][1].format(f"{n:,}") for name, n in met.items()),
+        typed and f"Of {count(typed, 'person')}, {listed(shares)}, by Jaccard.",
         means,
-        "The types here are by Jaccard.",
+        _chance(facts),
     )
     once = (results.egos.rows["measures"] == 1).mean()
     caution = sentences(
+        retention["beyond_chance"] is False
+        and 0 < retention["value"] < LEAST_RETENTION
+        and f"A retention under {LEAST_RETENTION} does not count, since data with no persistence "
+        "can reach it.",
         once > 0.1
         and f"{percent(once)} of people are measured in only one pair of periods, and so cannot "
         "come out as switchers.",
-        results.alphas.rows["null_mean_jaccard"].median() < 0.01
-        and "In a network this sparse, chance hardly ever repeats a partner, so a single repeat "
-        "puts the Jaccard alpha near +1.",
     )
-    return Finding(_QUESTION, answer, evidence, "types", caution)
+    return Finding(
+        _QUESTION,
+        answer,
+        evidence,
+        "retention",
+        caution,
+        id=_ID,
+        observed=retention["value"],
+        chance=0.0,
+        beyond_chance=retention["beyond_chance"],
+    )
+
+
+def _chance(facts: Mapping[str, Any]) -> str:
+    within = facts["within"]
+    return sentences(
+        f"Chance is the {facts['null_model']} null model, which keeps each person's number of "
+        f"partners{f' in each block of “{printable(within["attribute"])}”' if within else ''}.",
+        within
+        and within["automatic"]
+        and f"That attribute was taken because {percent(within['inside'])} of edges lie inside its "
+        f"blocks, against {percent(within['by_chance'])} by chance.",
+        facts["has_subscribers"] and "Only subscribers are measured.",
+    )
+
+
+def _retention(results: Results) -> Part:
+    manifest = results.jobs["persistence"]
+    if (overall := manifest.facts.get("retention", {}).get("value")) is None:
+        return None
+    people = results.egos.rows["retention"].dropna()
+    draw = partial(plots.retention, people=people, loyal=manifest.settings["loyal_retention"])
+    caption = sentences(
+        "Retention is 0 for someone who keeps as many partners as chance would, and 1 for someone "
+        f"who keeps all that they could. Over everyone's partners it is {decimal(overall)}.",
+        not results.egos.is_whole and f"From a sample of {count(len(people), 'person')}.",
+    )
+    plot = Plot("retention", "The share of people at each level of retention", draw, 2.4)
+    return Exhibit("retention", "How many partners people keep", caption, [plot])
 
 
 def _types(results: Results) -> Part:
@@ -89,11 +147,16 @@ def _types(results: Results) -> Part:
     loyal, avoider = (
         decimal(settings[name], signed=True) for name in ("loyal_above", "avoider_below")
     )
-    caption = (
+    caption = sentences(
         f"A switcher's alphas have a dispersion above {settings['switcher_above']:g}. Anyone else "
-        f"is loyal with a mean above {loyal}, an avoider below {avoider}, and an explorer in "
-        "between. Jaccard compares who the partners are, and cosine how contact is shared among "
-        "them. The thresholds are conventions: behaviour shades from one type into the next."
+        f"may be loyal with a mean above {loyal}, or an avoider below {avoider}.",
+        "retention" in manifest.facts
+        and "Each type also needs alphas that chance would not give that person, at a false "
+        f"discovery rate of 5%, and the loyal a retention of "
+        f"{settings['loyal_retention']:g} or more.",
+        "All others are explorers. Jaccard compares who the partners are, and cosine how contact "
+        "is shared among them. The thresholds are conventions: behaviour shades from one type "
+        "into the next.",
     )
     draw = partial(plots.type_shares, counts=counts)
     plot = Plot("types", "The share of people of each type", draw, 2.1)
@@ -114,6 +177,9 @@ def _behaviour(results: Results) -> Exhibit:
         "Alpha says how far the likeness of their partners in two periods is above chance; TMDT "
         "says how much it varies from one pair of periods to another. The mean describes only "
         "people with a low TMDT.",
+        "retention" in manifest.facts
+        and "The dotted lines are the types' thresholds. Chance alone puts many points beyond "
+        "them, and those people count as explorers.",
         any(manifest.facts["uninformative_rows"].values())
         and "An alpha that chance could not have changed, as with one lone partner, counts as 0 "
         "here and is left out of the types, so some points lie outside their type's region.",
@@ -162,7 +228,11 @@ def _periods(results: Results) -> Exhibit:
     periods = stretches_of(table)
     days = _days_with(list(periods.values()), observation)
     drawn = []
-    if len(days) <= _MOST_DAYS_DRAWN and all(p.seconds < DAY / 2 for p in periods.values()):
+    if (
+        len(periods) == len(table)
+        and len(days) <= _MOST_DAYS_DRAWN
+        and all(p.seconds < DAY / 2 for p in periods.values())
+    ):
         draw = partial(breaks, observation=observation, days=days, periods=periods)
         height = 0.4 + 1.7 * len(days)
         drawn.append(Plot("breaks", "Activity on each day, with its periods", draw, height, height))
@@ -174,6 +244,7 @@ def _periods(results: Results) -> Exhibit:
         facts["dropped_periods"]
         and "Left out, as the data covers under nine tenths of each: "
         f"{listed(map(printable, facts['dropped_periods']))}.",
+        len(periods) < len(table) and "Stretches of time with the same label form one period.",
         len(table) > _MOST_PERIODS_LISTED and f"The table has the first {_MOST_PERIODS_LISTED}.",
     )
     rows = [
@@ -181,11 +252,13 @@ def _periods(results: Results) -> Exhibit:
             str(row["period"]),
             printable(row["label"]),
             observation.moment(row["start"]),
-            span(row["end"] - row["start"]),
+            span(row["seconds"]),
             f"{row['people']:,}",
             f"{row['edges']:,}",
         ]
-        for row in table.head(_MOST_PERIODS_LISTED).to_dict("records")
+        for row in table.assign(seconds=_lengths(table))
+        .head(_MOST_PERIODS_LISTED)
+        .to_dict("records")
     ]
     header = ["Period", "Label", "Start", "Length", "People", "Edges"]
     folded = "The periods as a table" * bool(drawn or len(rows) > 8)

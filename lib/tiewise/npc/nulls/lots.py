@@ -1,8 +1,4 @@
-"""P[k]: a uniform simple graph with given degrees, by double edge swaps.
-
-A swap turns the edges a-b and c-d into a-d and c-b, unless that makes a loop or a double edge.
-Each swap is as likely as its reverse and a rejected attempt counts, so the uniform distribution
-is the stationary one.
+"""Double edge swaps in a graph too large for an adjacency matrix.
 
 Swaps across a large graph wait on memory. So people are given random colours, and swaps are made
 among the edges that join the same two colours. The new edges join those colours too, so such a
@@ -20,10 +16,6 @@ from tiewise.kernels.arrays import Array, Hashes, Ints, mix_pair
 from tiewise.kernels.jit import kernel
 from tiewise.npc.random import random_bits
 
-ATTEMPTS_PER_EDGE = 10
-
-_MATRIX_UP_TO_PEOPLE = 1024
-_EDGES_PER_LOT = 1024
 _ATTEMPTS_PER_COLOURING = 2
 _SLOTS_PER_EDGE = 32
 _BATCH = 256
@@ -35,107 +27,29 @@ _FREE = np.uint64(0)
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 
 
-class Rewiring:
-    """Draws graphs with the degrees of `edges`: pairs of people numbered from 0, none isolated."""
-
-    def __init__(self, edges: Array, attempts_per_edge: int = ATTEMPTS_PER_EDGE) -> None:
-        self._edges = np.ascontiguousarray(edges, np.int32)
-        self._attempts_per_edge = attempts_per_edge
-        degrees = np.bincount(self._edges.ravel())
-        self._people = people = len(degrees)
-        self._is_dense = 4 * len(edges) > people * (people - 1)
-        self._colours = _count_colours(len(edges), int(degrees.max(initial=1)))
-
-    def draw(self, stream: int, out: Array) -> None:
-        """Fill `out`, an int32 array of the edges' shape."""
-        out[:] = self._edges
-        attempts = self._attempts_per_edge
-        if self._is_dense:
-            _swap_gaps(out, self._people, attempts * len(out), stream)
-        elif self._people <= _MATRIX_UP_TO_PEOPLE:
-            _swap_in_matrix(out, self._people, attempts * len(out), stream)
-        else:
-            swap_in_lots(out, self._colours, attempts, stream)
-
-
-def _count_colours(edges: int, largest_degree: int) -> int:
-    # A hub that filled its lots would only swap with itself, so it may take a tenth at most.
-    return max(1, min(math.isqrt(2 * edges // _EDGES_PER_LOT), edges // (5 * largest_degree)))
-
-
 @kernel
-def _pick(bits: Any, edges: int) -> tuple[Any, Any]:
+def pick_two(bits: Any, edges: int) -> tuple[Any, Any]:
     """Two positions among `edges`. The lowest bit is left for the choice of direction."""
     size = np.uint64(edges)
     return ((bits >> _HALF) * size) >> _HALF, ((bits & _LOW_HALF) * size) >> _HALF
 
 
 @kernel
-def _joined(edges: Array, people: int) -> Array:
-    """Who may not be joined again. The diagonal is set, which rules out loops."""
-    joined = np.eye(people, dtype=np.uint8)
-    for edge in range(len(edges)):
-        joined[edges[edge, 0], edges[edge, 1]] = joined[edges[edge, 1], edges[edge, 0]] = 1
-    return joined
-
-
-@kernel
-def _swap_in_matrix(edges: Array, people: int, attempts: int, stream: int) -> None:
-    if len(edges) < 2:
-        return
-    joined = _joined(edges, people)
-    ends = edges.view(np.uint32)
-    for attempt in range(attempts):
-        bits = random_bits(stream, attempt)
-        i, j = _pick(bits, len(edges))
-        side = bits & _ONE
-        a, b, c, d = ends[i, 0], ends[i, 1], ends[j, side], ends[j, side ^ _ONE]
-        # Free of branches: in a dense graph the processor cannot foresee a rejection.
-        has_ad, has_cb = joined[a, d], joined[c, b]
-        rejected = has_ad | has_cb
-        accepted = rejected ^ 1
-        joined[a, b] = joined[b, a] = joined[c, d] = joined[d, c] = rejected
-        joined[a, d] = joined[d, a] = has_ad | accepted
-        joined[c, b] = joined[b, c] = has_cb | accepted
-        exchange = (b ^ d) * accepted
-        ends[i, 1] = b ^ exchange
-        ends[j, side ^ _ONE] = d ^ exchange
-
-
-@kernel
-def _missing_edges(edges: Array, people: int) -> Array:
-    joined = _joined(edges, people)
-    missing = np.empty((people * (people - 1) // 2 - len(edges) + 1, 2), np.int32)
-    count = 0
-    for a in range(people):
-        for b in range(a):
-            missing[count, 0], missing[count, 1] = b, a
-            count += 1 - joined[a, b]
-    return missing[:count]
-
-
-@kernel
-def _swap_gaps(edges: Array, people: int, attempts: int, stream: int) -> None:
-    """Where most pairs are joined nearly all swaps fail, so the missing edges are swapped."""
-    gaps = _missing_edges(edges, people)
-    _swap_in_matrix(gaps, people, attempts, stream)
-    edges[:] = _missing_edges(gaps, people)
-
-
-def swap_in_lots(edges: Array, colours: int, attempts_per_edge: int, stream: int) -> None:
-    """Swap in place. An edge is handled as one word, with a person in each half."""
+def swap_in_lots(edges: Array, colours: int, bipartite: bool, attempts: int, stream: int) -> None:
+    """Make `attempts` swaps an edge, in place. An edge is one word, with a person in each half."""
     words = edges.view(np.uint64).ravel()
     if colours == 1:
-        _swap_lots(words, np.array([0, len(words)]), 1, attempts_per_edge, stream)
+        _swap_lots(words, np.array([0, len(words)]), 1, bipartite, attempts, stream)
         return
     source, target = words, np.empty_like(words)
-    for made in range(0, attempts_per_edge, _ATTEMPTS_PER_COLOURING):
-        starts = _deal(source, target, colours, np.uint64(mix_pair(stream, 2 * made)))
-        attempts = min(_ATTEMPTS_PER_COLOURING, attempts_per_edge - made)
-        _swap_lots(target, starts, colours, attempts, mix_pair(stream, 2 * made + 1) >> 1)
+    for made in range(0, attempts, _ATTEMPTS_PER_COLOURING):
+        starts = _deal(source, target, colours, bipartite, mix_pair(stream, 2 * made))
+        now = min(_ATTEMPTS_PER_COLOURING, attempts - made)
+        _swap_lots(
+            target, starts, colours, bipartite, now, np.int64(mix_pair(stream, 2 * made + 1))
+        )
         source, target = target, source
-    if source is not words:
-        words[:] = source
+    words[:] = source
 
 
 @kernel
@@ -144,8 +58,8 @@ def _reversed(edge: Any) -> Any:
 
 
 @kernel
-def _deal(edges: Hashes, dealt: Hashes, colours: int, stream: Any) -> Ints:
-    """Sort the edges into lots, each with its lower colour in the high half."""
+def _deal(edges: Hashes, dealt: Hashes, colours: int, bipartite: bool, stream: Any) -> Ints:
+    """Sort the edges into lots. One that may be turned gets its lower colour in the high half."""
     palette = np.uint64(colours)
     lots = np.empty(len(edges), np.uint32)
     starts = np.zeros(colours * colours + 1, np.int64)
@@ -153,8 +67,9 @@ def _deal(edges: Hashes, dealt: Hashes, colours: int, stream: Any) -> Ints:
         edge = edges[i]
         high = ((random_bits(stream, edge >> _HALF) >> _HALF) * palette) >> _HALF
         low = ((random_bits(stream, edge & _LOW_HALF) >> _HALF) * palette) >> _HALF
-        edges[i] = edge if high <= low else _reversed(edge)
-        lots[i] = min(high, low) * palette + max(high, low)
+        stays = bipartite | (high <= low)
+        edges[i] = edge if stays else _reversed(edge)
+        lots[i] = high * palette + low if stays else low * palette + high
     for lot in lots:
         starts[lot + _ONE] += 1
     starts = np.cumsum(starts)
@@ -166,12 +81,14 @@ def _deal(edges: Hashes, dealt: Hashes, colours: int, stream: Any) -> Ints:
 
 
 @kernel
-def _swap_lots(edges: Hashes, starts: Ints, colours: int, attempts: int, stream: int) -> None:
+def _swap_lots(
+    edges: Hashes, starts: Ints, colours: int, bipartite: bool, attempts: int, stream: int
+) -> None:
     slots = np.empty(1 << _table_bits(np.diff(starts).max()), np.uint64)
     for lot in range(colours * colours):
         members = edges[starts[lot] : starts[lot + 1]]
         if len(members) > 1:
-            one_colour = lot // colours == lot % colours
+            one_colour = not bipartite and lot // colours == lot % colours
             _swap_lot(members, slots, one_colour, attempts * len(members), mix_pair(stream, lot))
 
 
@@ -197,7 +114,7 @@ def _swap_lot(edges: Hashes, slots: Hashes, one_colour: bool, attempts: int, str
         for step in range(size):
             batch[step] = random_bits(stream, made + step)
         for step in range(size):
-            i, j = _pick(batch[step], len(edges))
+            i, j = pick_two(batch[step], len(edges))
             ab = edges[i]
             cd = _reversed(edges[j]) if batch[step] & may_reverse else edges[j]
             exchange = (ab ^ cd) & _LOW_HALF

@@ -1,0 +1,1 @@
+"""Whether groups of people differ in persistence."""
