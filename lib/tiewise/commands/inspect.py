@@ -8,7 +8,8 @@ from pydantic import Field
 from tiewise.commands.reading import events_of, input_of
 from tiewise.commands.runtime import CommandOptions, Runtime
 from tiewise.input.settings import InputSettings
-lazy from tiewise.events.preview import Preview, describe_layouts
+lazy from tiewise.events.decisions import describe_decisions
+lazy from tiewise.events.preview import Preview
 
 
 class Options(InputSettings, CommandOptions):
@@ -23,9 +24,8 @@ class Options(InputSettings, CommandOptions):
 
 
 def run(options: Options, runtime: Runtime) -> None:
-
     opened, say = input_of(options, runtime), runtime.progress.say
-    say(describe_layouts(opened))
+    say(describe_decisions(opened))
     preview = Preview(opened)
     count = 5 * sys.stdout.isatty() if options.show is None else options.show
     if events := preview.first_events(count):

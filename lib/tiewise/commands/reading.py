@@ -7,7 +7,6 @@ from tiewise.commands.runtime import CommandOptions, Runtime
 from tiewise.input.settings import InputSettings, ReadSettings
 from tiewise.settings import Settings
 lazy from tiewise.events.dataset import Events
-lazy from tiewise.events.local_source import LocalSource
 lazy from tiewise.events.reading import Input, open_input
 lazy from tiewise.results.manifest import combine_fingerprints
 lazy from tiewise.results.staging import Staging
@@ -19,10 +18,10 @@ _events: WeakKeyDictionary[Runtime, Events] = WeakKeyDictionary()
 
 
 def input_of(options: Settings, runtime: Runtime) -> Input:
-    """The input, listed and judged by its first rows. Local files need no JVM for that."""
-
+    """List the input and judge it by its first rows. Local files need no JVM for that."""
     if runtime not in _inputs:
-        local = _runs_here(options.part(CommandOptions), runtime)
+        is_remote = options.part(CommandOptions).remote or "SPARK_REMOTE" in os.environ
+        local = not is_remote and runtime.paths_are_local
         _inputs[runtime] = open_input(options.part(InputSettings), lambda: runtime.engine, local)
     return _inputs[runtime]
 
@@ -34,12 +33,8 @@ def events_fingerprint(options: Settings, runtime: Runtime) -> str:
 
 
 def events_of(options: Settings, runtime: Runtime) -> Events:
-
     if runtime not in _events:
-        opened, engine = input_of(options, runtime), runtime.engine
-        if isinstance(opened.source, LocalSource) and not engine.shares_disk:
-            opened = open_input(options.part(InputSettings), lambda: engine, local=False)
-        _events[runtime] = opened.read(engine)
+        _events[runtime] = input_of(options, runtime).read(runtime.engine)
         runtime.callback(_events[runtime].blocks.release)
     return _events[runtime]
 
@@ -49,12 +44,3 @@ def stage_reading(staging: Staging, events: Events) -> None:
     staging.write("activity", events.activity())
     if "rejected" in events.accounting:
         staging.write("rejected", events.rejected())
-
-
-def _runs_here(options: CommandOptions, runtime: Runtime) -> bool:
-    """Whether tasks will share this disk. Spark is started to tell only if it may be elsewhere."""
-    master = options.master or options.conf.get("spark.master", "local")
-    submitted = os.environ.keys() & {"SPARK_REMOTE", "PYSPARK_GATEWAY_PORT"}
-    if options.remote or submitted or not master.startswith("local"):
-        return runtime.engine.shares_disk
-    return runtime.paths_are_local

@@ -1,1 +1,1 @@
-"""From the files people have to validated events, grouped by tie."""
+"""Turn records into the history of each tie, and account for every row."""

@@ -1,4 +1,4 @@
-"""Reading events from Python."""
+"""Read events from Python."""
 
 import os
 import uuid
@@ -16,15 +16,16 @@ from tiewise.engine.core import Engine
 from tiewise.engine.session import spark_session
 from tiewise.errors import InputError
 from tiewise.events.dataset import Events
-from tiewise.events.frames import arrow_table, event_frame, spark_frame
+from tiewise.events.frames import event_frame
+from tiewise.input.frames import arrow_table, spark_frame
 from tiewise.events.histories import People
-from tiewise.events.local_source import LocalSource
-from tiewise.events.partitions import Window
+from tiewise.input.file_source import FileSource
+from tiewise.input.transports import DirectTransport
+from tiewise.input.partitions import Window
 from tiewise.events.plan import Inherited
 from tiewise.events.reading import Input, open_input
-from tiewise.events.roles import expressions
-from tiewise.events.spark_source import open_frame
-from tiewise.events.stamp import Stamp
+from tiewise.input.tables import FrameSource
+from tiewise.events.metadata import EventMetadata
 from tiewise.input.settings import InputSettings, ReadSettings
 
 Path = str | os.PathLike[str]
@@ -32,7 +33,7 @@ Path = str | os.PathLike[str]
 _FRAME = "The DataFrame"
 # The events behind each DataFrame that `read_events` returned, and behind those made from it.
 _returned: WeakKeyDictionary[DataFrame, Events] = WeakKeyDictionary()
-_stamped: dict[str, Events] = {}
+_by_reading: dict[str, Events] = {}
 
 
 def read_events(
@@ -43,6 +44,8 @@ def read_events(
     **settings: Any,
 ) -> DataFrame:
     """Read and check events, and return those kept: `source`, `target`, `time` and `duration`.
+
+    With two to eight channels, `channel` is kept too.
 
     `source` is files, folders, globs or URIs, or a Spark or pandas DataFrame; `table="name"` reads
     a catalog table. The other keywords are the options of `tiewise inspect`, such as
@@ -56,9 +59,9 @@ def read_events(
         paths = [source] if isinstance(source, str | os.PathLike) else source or []
         chosen = InputSettings.parse({"inputs": [os.fspath(p) for p in paths], **settings})
         events = open_input(chosen, lambda: engine, engine.shares_disk).read(engine)
-    stamp = Stamp.of(events)
-    frame = event_frame(events, stamp.metadata(events.accounting))
-    _returned[frame] = _stamped[stamp.reading] = events
+    metadata = EventMetadata.of(events)
+    frame = event_frame(events, metadata.for_columns(events.accounting))
+    _returned[frame] = _by_reading[metadata.reading] = events
     return frame
 
 
@@ -69,7 +72,7 @@ def frame_events(
     spark: SparkSession | None = None,
     **settings: Any,
 ) -> Iterator[Events]:
-    """The events in any DataFrame. One that `read_events` returned is not read again."""
+    """Read the events in any DataFrame. One that `read_events` returned is not read again."""
     if isinstance(frame, pd.DataFrame):
         spark = spark or SparkSession.getActiveSession() or spark_session()
     elif not hasattr(frame, "sparkSession"):
@@ -94,24 +97,25 @@ def frame_events(
 def read_frame(engine: Engine, frame: Any, given: dict[str, Any]) -> Events:
     if isinstance(frame, pd.DataFrame):
         return _read_pandas(engine, frame, ReadSettings.parse(given))
-    stamp = Stamp.on(frame)
-    if stamp is None:
+    metadata = EventMetadata.on(frame)
+    if metadata is None:
         settings = ReadSettings.parse(given)
-        return Input.of(open_frame(engine, frame, settings), _FRAME, settings).read(engine)
+        return Input.of(FrameSource(engine, frame, settings, _FRAME), _FRAME, settings).read(engine)
     # Unchanged events keep their observation; filtered ones have that of the rows that are left.
-    window = _returned[frame].outcome.plan.window if frame in _returned else Window()
+    window = _returned[frame].report.plan.window if frame in _returned else Window()
     bounds = {} if given.keys() & {"start", "end", "lookback"} else window.as_settings()
-    settings = ReadSettings.parse(stamp.settings() | bounds | given)
-    origin = _stamped.get(stamp.reading)
-    inherited = Inherited(stamp.dated, origin.ids.salt if origin else 0, bool(stamp.resolution))
-    opened = Input.of(open_frame(engine, frame, settings), _FRAME, settings, inherited)
+    settings = ReadSettings.parse(metadata.settings() | bounds | given)
+    origin = _by_reading.get(metadata.reading)
+    salt = origin.ids.salt if origin else 0
+    inherited = Inherited(metadata.dated, salt, bool(metadata.resolution), metadata.spelling)
+    opened = Input.of(FrameSource(engine, frame, settings, _FRAME), _FRAME, settings, inherited)
     if not origin or not origin.has_served:
         return opened.read(engine)
     if origin.ids != opened.plan.ids:
         return replace(opened.read(engine), lost_served=True)
     events = opened.read(engine, origin.blocks.only(People))
-    # A union keeps the first DataFrame's stamp, and so would get only its served people.
-    now, before = events.outcome.timeline, origin.outcome.timeline
+    # A union keeps the first DataFrame's metadata, and so would get only its served people.
+    now, before = events.report.timeline, origin.report.timeline
     grown = now.events > before.events or now.first < before.first or now.last > before.last
     return replace(events, lost_served=grown)
 
@@ -120,17 +124,13 @@ def _read_pandas(engine: Engine, frame: pd.DataFrame, settings: ReadSettings) ->
     table = arrow_table(frame)
     if not len(table):
         raise InputError(f"{_FRAME} has no rows.")
-    if (
-        not engine.shares_disk
-        or settings.where
-        or expressions(settings.columns, table.column_names)
-    ):
-        source = open_frame(engine, spark_frame(engine, table), settings)
+    if not engine.shares_disk:
+        source = FrameSource(engine, spark_frame(engine.spark, table), settings, _FRAME)
         return Input.of(source, _FRAME, settings).read(engine)
     file = engine.scratch / f"{uuid.uuid4().hex}.parquet"
     try:
         pq.write_table(table, file, row_group_size=1 << 19, use_dictionary=False)
-        local = LocalSource([str(file)], settings, Window.of(settings))
+        local = FileSource([str(file)], settings, DirectTransport(), lambda: engine)
         return Input.of(local, _FRAME, settings).read(engine)
     except InputError as error:
         raise InputError(str(error).replace(str(file), _FRAME)) from None

@@ -4,6 +4,7 @@ from tiewise.results.columns import Column, Table
 
 KINDS = {
     "paired_sides": "second sides of a call",
+    "merged_legs": "further legs of a call",
     "merged_snapshots": "snapshots merged into a contact",
     "repeated_snapshots": "repeated snapshots",
     "duplicates_dropped": "duplicates dropped",
@@ -14,9 +15,12 @@ KINDS = {
     "mass_mailings": "in mass mailings",
     "excluded": "of excluded people",
     "above_max_degree": "of people above --max-degree",
+    "comment_lines": "comment lines",
     "rejected": "rejected",
 }
-"""Rows read = events + these."""
+"""Rows read + extra recipients = events + these."""
+EXTRA_RECIPIENTS = "extra_recipients"
+"""A row with several recipients gives an event for each. This counts those after the first."""
 
 ACTIVITY = Table(
     "activity",

@@ -1,4 +1,4 @@
-"""The records of one bucket become each tie's history: sorted, with one event for each contact."""
+"""Turn the records of one bucket into each tie's history: sorted, with one event for each contact."""
 
 from collections import Counter
 from typing import NamedTuple
@@ -9,15 +9,11 @@ from tiewise.clock import DAY
 from tiewise.engine.serialisation import take
 from tiewise.events.histories import Histories
 from tiewise.events.packing import FORWARD, Records
-from tiewise.events.values import INCOMING, OUTGOING
+from tiewise.events.calls import SortedRows, comparable, merge_legs, pair_sides
+from tiewise.input.values.calls import INCOMING
 from tiewise.kernels.arrays import Array, Bools, Floats, Ints, group_rows, number_pairs, row_of_item
 from tiewise.kernels.jit import kernel
 from tiewise.settings import MICROS
-
-SIDES_APART = 30 * MICROS
-"""How far the clocks of a call's two sides may differ, where only the duration joins them."""
-CALL_ID_LIFE = DAY
-"""Switches reuse call ids, so sides further apart than this are different calls."""
 
 _SHORT_RUN = 48
 
@@ -30,21 +26,12 @@ class Merging(NamedTuple):
     resolution: int | None = None
     """Microseconds a snapshot."""
     window: tuple[int, int] | None = None
-    """Applied once sides are paired, so that a call across its edge falls on one side of it."""
+    """This applies once a call's rows are one, so that the call falls on one side of an edge."""
     directed: bool = True
 
 
-class _Sorted(NamedTuple):
-    tie: Ints
-    time: Ints
-    duration: Floats
-    flags: Array
-    call: Ints | None
-    channel: Array | None
-
-
 def consolidate(records: Records, merging: Merging) -> tuple[Histories, Counter[str]]:
-    """The histories, and how many rows of each kind did not become events of their own."""
+    """Return the histories, and how many rows of each kind did not become events of their own."""
     counts: Counter[str] = Counter()
     ties, first_rows = number_pairs(records.a, records.b)
     order, offsets = group_rows(ties, len(first_rows))
@@ -55,20 +42,26 @@ def consolidate(records: Records, merging: Merging) -> tuple[Histories, Counter[
     duration, bits = records.duration.take(order), records.flags.take(order)
     a, b = records.a.take(first_rows), records.b.take(first_rows)
     if not merging.deduplicate and not merging.resolution:
-        counts["duplicates"] = len(repeats)
-    if not (merging.has_sides or merging.resolution or (merging.deduplicate and len(repeats))):
+        # Those with a call id are legs of one call.
+        counts["duplicates"] = len(repeats) if call is None else int((call[repeats] == 0).sum())
+    are_calls = merging.has_sides or call is not None
+    if not (are_calls or merging.resolution or (merging.deduplicate and len(repeats))):
         return Histories(a, b, offsets, time, duration, bits.view(np.bool_), channel), counts
 
-    rows = _Sorted(row_of_item(offsets), time, duration, bits, call, channel)
+    rows = SortedRows(row_of_item(offsets), time, duration, bits, call, channel)
 
-    def without(dropped: Bools, kind: str) -> _Sorted:
+    def without(dropped: Bools, kind: str) -> SortedRows:
         counts[kind] += int(dropped.sum())
         return take(rows, np.flatnonzero(~dropped)) if dropped.any() else rows
 
     if merging.deduplicate:
         rows = without(np.bincount(repeats, minlength=len(time)) > 0, "duplicates_dropped")
+    if merging.has_sides and call is not None:
+        rows = without(merge_legs(rows, each_side=True), "merged_legs")
     if merging.has_sides:
-        rows = without(_pair_sides(rows), "paired_sides")
+        rows = without(pair_sides(rows), "paired_sides")
+    if call is not None:
+        rows = without(merge_legs(rows, each_side=False), "merged_legs")
     if merging.window:
         start, end = merging.window
         rows = without((rows.time < start) | (rows.time >= end), "outside_observation")
@@ -86,7 +79,7 @@ def consolidate(records: Records, merging: Merging) -> tuple[Histories, Counter[
 
 
 def find_mailings(records: Records, most: int, deduplicate: bool) -> Bools:
-    """The rows of a source that has more than `most` events in their second."""
+    """Find the rows of a source that has more than `most` events in their second."""
     second, _ = number_pairs(records.source, records.time // MICROS)
     counted = np.ones(len(second), np.bool_)
     if deduplicate:
@@ -101,13 +94,8 @@ def find_mailings(records: Records, most: int, deduplicate: bool) -> Bools:
 
 
 def _tie_breakers(records: Records) -> list[Array]:
-    optional = [key for key in (records.call, records.mark) if key is not None]
-    return [_comparable(records.duration), records.flags, *optional]
-
-
-def _comparable(duration: Floats) -> Ints:
-    """Integers that are equal, and ordered, as the durations are. None is -1."""
-    return np.where(np.isnan(duration), -1, duration.view(np.int64))
+    optional = [key for key in (records.call, records.mark, records.channel) if key is not None]
+    return [comparable(records.duration), records.flags, *optional]
 
 
 def _order_simultaneous(records: Records, order: Ints, places: Ints, instants: Ints) -> Ints:
@@ -120,63 +108,10 @@ def _order_simultaneous(records: Records, order: Ints, places: Ints, instants: I
     return np.asarray(places[1:][same])
 
 
-def _follows(rows: _Sorted, within: int) -> Bools:
+def _follows(rows: SortedRows, within: int) -> Bools:
     follows = np.zeros(len(rows.tie), np.bool_)
     follows[1:] = (np.diff(rows.tie) == 0) & (np.diff(rows.time) <= within)
     return follows
-
-
-def _pair_sides(rows: _Sorted) -> Bools:
-    """The callee's rows whose call the caller also recorded. The caller's row is the event."""
-    outgoing, incoming = rows.flags & OUTGOING > 0, rows.flags & INCOMING > 0
-    calling = rows.tie * 2 + (rows.flags & FORWARD)
-    free = outgoing | incoming
-
-    def pair(eligible: Bools, key: Ints, apart: int) -> None:
-        chosen = np.flatnonzero(eligible & free)
-        groups, first_rows = number_pairs(calling[chosen], key[chosen])
-        order, offsets = group_rows(groups, len(first_rows))
-        _match(chosen[order], offsets, rows.time, rows.duration, outgoing, apart, free)
-
-    duration = _comparable(rows.duration)
-    if rows.call is None:
-        pair(free, duration, SIDES_APART)
-    else:
-        # Two different call ids are two calls, so a duration joins sides only if one has no id.
-        pair(rows.call != 0, rows.call, CALL_ID_LIFE)
-        pair(incoming | (rows.call == 0), duration, SIDES_APART)
-        pair(outgoing | (rows.call == 0), duration, SIDES_APART)
-    return np.asarray(incoming & ~free)
-
-
-@kernel
-def _match(
-    rows: Ints,
-    offsets: Ints,
-    time: Ints,
-    duration: Floats,
-    outgoing: Bools,
-    apart: int,
-    free: Bools,
-) -> None:
-    """In each group, earliest first, which pairs as many sides as can be paired."""
-    for group in range(len(offsets) - 1):
-        i = j = offsets[group]
-        end = offsets[group + 1]
-        while i < end and j < end:
-            sent, received = rows[i], rows[j]
-            if not outgoing[sent]:
-                i += 1
-            elif outgoing[received] or time[received] < time[sent] - apart:
-                j += 1
-            elif time[received] > time[sent] + apart:
-                i += 1
-            else:
-                free[sent] = free[received] = False
-                if np.isnan(duration[sent]):
-                    duration[sent] = duration[received]
-                i += 1
-                j += 1
 
 
 @kernel

@@ -2,29 +2,28 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from tiewise.engine.serialisation import Addressed
-from tiewise.events.bucket import described
+from tiewise.events.stages import described
 from tiewise.events.columns import ACTIVITY, REJECTED
 from tiewise.events.histories import Histories, People
 from tiewise.events.ids import Ids
-from tiewise.events.outcome import Outcome, add_up
-from tiewise.events.parsing import Findings, Rejects
+from tiewise.events.report import ReadReport
+from tiewise.input.records import RowCounts, Rejects
 from tiewise.events.timeline import Timeline
-from tiewise.events.times import parse_moment
+from tiewise.input.values.times import parse_moment
 from tiewise.input.settings import ReadSettings
 from tiewise.kernels.arrays import Bools, Ints
 from tiewise.settings import MICROS
-
-if TYPE_CHECKING:
-    from tiewise.engine.blocks import Kept
-    from tiewise.engine.core import Engine
-    from tiewise.engine.rows import Rows
+from tiewise.input.values.ids import Spelling
+lazy from tiewise.engine.blocks import Kept
+lazy from tiewise.engine.core import Engine
+lazy from tiewise.engine.rows import Rows
 
 
 @dataclass(frozen=True)
@@ -32,7 +31,7 @@ class Events:
     blocks: Kept
     """`Histories` by pair bucket; `Names` for text ids; `People`, the served, if `has_served`."""
     buckets: int
-    outcome: Outcome
+    report: ReadReport
     has_served: bool
     lost_served: bool = False
     """The records had sides, but who was served is not known of all these events."""
@@ -43,20 +42,31 @@ class Events:
 
     @property
     def settings(self) -> ReadSettings:
-        return self.outcome.plan.settings
+        return self.report.plan.settings
 
     @property
     def ids(self) -> Ids:
-        return self.outcome.plan.ids
+        return self.report.plan.ids
+
+    @property
+    def spelling(self) -> Spelling:
+        """The rules by which the ids were read, which those of side tables must follow."""
+        return self.report.plan.spelling
 
     @property
     def directed(self) -> bool:
-        return self.outcome.plan.directed
+        return self.report.plan.directed
 
     @property
     def channels(self) -> tuple[str, ...]:
         """The names, in lower case and sorted, if the input has two to eight channels."""
-        return self.outcome.plan.channels
+        return self.report.plan.channels
+
+    @property
+    def sole_channel(self) -> str | None:
+        """The channel's name, in lower case, if the input has just one."""
+        met = self.report.plan.channels_met(self.report.found)
+        return next(iter(met)) if len(met) == 1 else None
 
     @property
     def resolution(self) -> float | None:
@@ -77,61 +87,59 @@ class Events:
     @property
     def dated(self) -> bool:
         """False for seconds from 0 with no origin, where weekdays mean nothing."""
-        return self.outcome.dated
+        return self.report.dated
 
     @property
     def start(self) -> int:
         """The observation's start in Unix microseconds: as set, or else the first event."""
-        return self.outcome.start
+        return self.report.start
 
     @property
     def end(self) -> int:
-        return self.outcome.end
+        return self.report.end
 
     @property
     def end_is_set(self) -> bool:
         """Whether `end` is the user's --end, and not the last event."""
-        return self.outcome.plan.window.end is not None
+        return self.report.plan.window.end is not None
 
     @property
     def first_event(self) -> int:
         """The time of the first event, which may be later than `start`."""
-        return self.outcome.timeline.first
+        return self.report.timeline.first
 
     @property
     def last_snapshot(self) -> int:
         """The time of the last row: a contact is one event, but its snapshots go on."""
-        return self.outcome.timeline.last_snapshot
+        return self.report.timeline.last_snapshot
 
     @property
     def event_count(self) -> int:
-        return self.outcome.timeline.events
+        return self.report.timeline.events
 
     @property
     def tie_count(self) -> int:
-        return self.outcome.findings.counts["ties"]
+        return self.report.found.counts["ties"]
 
     @property
     def accounting(self) -> dict[str, int]:
-        """`rows_read`, which is the sum of all the other entries."""
-        return self.outcome.accounting
+        """Where the rows went. `rows_read` and `extra_recipients` add up to all the others."""
+        return self.report.accounting
 
     @property
     def summary(self) -> list[str]:
-        return self.outcome.summary
+        return self.report.summary
 
     @property
     def facts(self) -> dict[str, Any]:
-        return self.outcome.facts
+        return self.report.facts
 
     def activity(self) -> pa.Table:
-        width, starts, counts = self.outcome.timeline.activity()
+        width, starts, counts = self.report.timeline.activity()
         seconds = np.full(len(starts), width // MICROS)
         return ACTIVITY.of({"time": starts // MICROS, "seconds": seconds, "events": counts})
 
     def rejected(self) -> Rows:
-        from tiewise.engine.rows import Rows
-
         def tabulate(blocks: Iterable[Addressed]) -> Iterator[Addressed]:
             if tables := [pa.table(list(block), REJECTED.schema()) for _, block in blocks]:
                 yield 0, pa.concat_tables(tables).combine_chunks()
@@ -139,8 +147,8 @@ class Events:
         return Rows(self.blocks.only(Rejects).map(tabulate), REJECTED.schema())
 
     def without(self, keys: Ints, reason: str) -> Events:
-        """New blocks, as if the rows of these people had been skipped for `reason`."""
-        plan, grain = self.outcome.plan, self.outcome.timeline.grain
+        """Make new blocks, as if the rows of these people had been skipped for `reason`."""
+        plan, grain = self.report.plan, self.report.timeline.grain
 
         def stay(people: Ints) -> Bools:
             return ~np.asarray(pc.is_in(pa.array(people), pa.array(keys, pa.int64())))
@@ -156,7 +164,7 @@ class Events:
                     yield bucket, block
 
         blocks = self.blocks.map(remove).keep()
-        timelines, findings = blocks.driver_results(Timeline), add_up([self.outcome.findings])
-        findings.counts["ties"] = add_up(blocks.driver_results(Findings)).counts["ties"]
-        findings.counts[reason] += self.event_count - sum(line.events for line in timelines)
-        return replace(self, blocks=blocks, outcome=Outcome.of(plan, findings, timelines).checked())
+        timelines, found = blocks.driver_results(Timeline), RowCounts.total([self.report.found])
+        found.counts["ties"] = RowCounts.total(blocks.driver_results(RowCounts)).counts["ties"]
+        found.counts[reason] += self.event_count - sum(line.events for line in timelines)
+        return replace(self, blocks=blocks, report=ReadReport.of(plan, found, timelines).checked())

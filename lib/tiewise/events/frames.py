@@ -1,4 +1,4 @@
-"""Events as a Spark DataFrame, and a pandas DataFrame as input."""
+"""Turn events back into a Spark DataFrame."""
 
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
@@ -14,12 +14,7 @@ from tiewise.engine.rows import Rows
 from tiewise.engine.serialisation import Addressed, Inbox, concatenate
 from tiewise.events.dataset import Events
 from tiewise.events.histories import NO_CHANNEL, Histories, Names
-from tiewise.events.spark_parquet import portable, spark_fields
-from tiewise.events.values import simplified
 from tiewise.kernels.arrays import Ints, key_buckets, row_of_item, split_rows
-
-_SHIPPED_ROWS = 100_000
-
 
 class _HalfNamed(NamedTuple):
     ties: Histories
@@ -27,7 +22,7 @@ class _HalfNamed(NamedTuple):
 
 
 def event_frame(events: Events, metadata: dict[str, str]) -> DataFrame:
-    """Lazy: source, target, time, duration and any channel. Each column carries `metadata`."""
+    """Return source, target, time, duration and any channel, lazily and with `metadata`."""
     kinds = (events.ids.type, events.ids.type, pa.timestamp("us", "UTC"), pa.float64())
     columns = dict(zip(("source", "target", "time", "duration"), kinds, strict=True))
     columns |= {"channel": pa.string()} if events.channels else {}
@@ -79,45 +74,6 @@ def event_frame(events: Events, metadata: dict[str, str]) -> DataFrame:
 
     sent = events.blocks.only(Histories, Names).map(to_first)
     return Rows(sent.group(buckets, to_second).group(buckets, finish), schema).to_frame()
-
-
-def arrow_table(frame: pd.DataFrame, with_index: bool = True) -> pa.Table:
-    """With the types that Parquet and Spark both have. A named index is a column."""
-    if with_index and any(
-        name is not None and name not in frame.columns for name in frame.index.names
-    ):
-        frame = frame.reset_index()
-    columns = [_arrow_column(frame.iloc[:, at]) for at in range(frame.shape[1])]
-    return pa.table(columns, names=[str(name) for name in frame.columns])
-
-
-def spark_frame(engine: Engine, table: pa.Table) -> DataFrame:
-    """`table` as it is: Spark's own conversion would read its times in the session's zone."""
-    schema = table.schema
-    shipped = [
-        (bytearray(batch.serialize()),)
-        for batch in table.combine_chunks().to_batches(_SHIPPED_ROWS)
-    ]
-
-    def unpack(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
-        for batch in batches:
-            yield from (
-                pa.ipc.read_record_batch(pa.py_buffer(b.as_py()), schema) for b in batch["batch"]
-            )
-
-    frame = engine.spark.createDataFrame(shipped, "batch binary")
-    return frame.mapInArrow(unpack, spark_fields(schema))
-
-
-def _arrow_column(series: pd.Series) -> pa.Array:
-    try:
-        values = simplified(pa.array(series, from_pandas=True))
-    except pa.ArrowException, OverflowError:
-        # Values of mixed types, or integers past 64 bits.
-        return pa.array(series.astype(str).where(series.notna()), pa.string(), from_pandas=True)
-    too_wide = values.type == pa.uint64() and (pc.max(values).as_py() or 0) >= 2**63
-    kind = pa.int64() if values.type == pa.uint64() and not too_wide else portable(values.type)
-    return values.cast(pa.string() if too_wide else kind, safe=False)
 
 
 def _joined(parts: list[Histories]) -> Histories:

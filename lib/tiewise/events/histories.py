@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import pyarrow as pa
 
+from tiewise.input.records import NO_CHANNEL as NO_CHANNEL  # noqa: PLC0414 (it marks events too)
 from tiewise.kernels.arrays import Array, Bools, Floats, Ints, take_ragged
 
-NO_CHANNEL = 255
 MOST_CHANNELS = 8
 """A column with more values names something else, as Asterisk's `channel` names a line."""
 

@@ -3,16 +3,23 @@
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from tiewise.events.bucket import Consolidator, MailingFilter
-from tiewise.events.consolidation import CALL_ID_LIFE, Merging
+import pyarrow as pa
+
+from tiewise.events.calls import CALL_ID_LIFE
+from tiewise.events.consolidation import Merging
 from tiewise.events.histories import MOST_CHANNELS
 from tiewise.events.ids import Ids
 from tiewise.events.packing import Packer
-from tiewise.events.parsing import Findings, Rules
-from tiewise.events.partitions import Window
-from tiewise.events.parts import Part
+from tiewise.events.stages import Consolidator, MailingFilter
 from tiewise.events.timeline import Grain
+from tiewise.input.conventions import Conventions
+from tiewise.input.failures import without_file_names
+from tiewise.input.partitions import Window
+from tiewise.input.records import RowCounts, Rules
 from tiewise.input.settings import ReadSettings
+from tiewise.input.sources import names_are_ids
+from tiewise.input.values.ids import Spelling
+from tiewise.input.values.roles import plain
 
 
 class Inherited(NamedTuple):
@@ -21,7 +28,8 @@ class Inherited(NamedTuple):
     dated: bool
     salt: int
     merged: bool
-    """Its snapshots are contacts already."""
+    """Whether their snapshots are contacts already."""
+    spelling: Spelling
 
 
 @dataclass(frozen=True)
@@ -30,39 +38,50 @@ class Plan:
     window: Window
     where: str
     """The input, as messages name it."""
-    parts: tuple[Part, ...]
+    paths: tuple[str, ...]
+    conventions: tuple[Conventions, ...]
+    spelling: Spelling
     rows: int
-    """An estimate."""
+    """This is an estimate."""
     notes: tuple[str, ...] = ()
-    salt: int = 0
     inherited: Inherited | None = None
+    salt: int = 0
     channels: tuple[str, ...] = ()
 
     @property
     def ids(self) -> Ids:
-        """Integers stay so only if all the input has them."""
+        """Integer ids stay integers only if all the input has them."""
         salt = self.salt + (self.inherited.salt if self.inherited else 0)
-        return Ids(not all(part.integer_ids for part in self.parts), salt)
+        return Ids(not all(one.integer_ids for one in self.conventions), salt)
 
     @property
     def directed(self) -> bool:
-        return not self.settings.undirected
+        return not self.settings.undirected and not any(c.schema.undirected for c in self.conventions)
 
     @property
     def has_sides(self) -> bool:
-        return any("direction" in part.layout.roles for part in self.parts)
+        return self.has_role("direction")
+
+    @property
+    def has_calls(self) -> bool:
+        return self.has_role("call_id", "leg_id")
+
+    @property
+    def is_one_account(self) -> bool:
+        """Whether this is a Twilio account's log, whose numbers all belong to one party."""
+        return all("accountsid" in map(plain, one.schema.names) for one in self.conventions)
 
     @property
     def may_be_undated(self) -> bool:
         if self.inherited:
             return not self.inherited.dated
-        counted = all(part.time.unit not in (None, "spreadsheet") for part in self.parts)
+        counted = all(one.time.unit not in (None, "spreadsheet") for one in self.conventions)
         return counted and self.settings.time_origin is None
 
     @property
     def ignored(self) -> list[str]:
-        names = (name for part in self.parts if part.layout.has_header for name in part.ignored)
-        return list(dict.fromkeys(names))
+        schemas = (one.schema for one in self.conventions if one.schema.has_names)
+        return list(dict.fromkeys(name for schema in schemas for name in schema.ignored))
 
     @property
     def grain(self) -> Grain:
@@ -73,45 +92,57 @@ class Plan:
     @property
     def rules(self) -> Rules:
         return Rules(
+            pa.array(self.paths, pa.string()),
             self.ids.is_text,
-            *self.window.bounds(CALL_ID_LIFE if self.has_sides else 0),
+            *self.window.bounds(CALL_ID_LIFE if self.has_sides or self.has_calls else 0),
             tuple(channel.lower() for channel in self.settings.channel),
-            self.settings.deduplicate,
             self.channels,
+            self.settings.deduplicate,
         )
 
-    @property
-    def wanted(self) -> list[set[str]]:
-        return [part.wanted(self.settings.deduplicate) for part in self.parts]
+    def has_role(self, *roles: str) -> bool:
+        return any(role in one.schema.roles for one in self.conventions for role in roles)
+
+    def for_logs(self, line: str) -> str:
+        """Take the names of files out of a line, where they are people's ids."""
+        return without_file_names(line, self.paths) if names_are_ids(self.settings) else line
 
     def packer(self, buckets: int) -> Packer:
-        by_mailing = self.settings.max_recipients is not None
-        within = self.window.bounds()
-        return Packer(self.parts, self.rules, self.ids, self.directed, buckets, within, by_mailing)
+        return Packer(
+            *(self.conventions, self.rules, self.ids, self.spelling),
+            *(self.directed, self.has_sides, self.has_calls),
+            buckets,
+            self.window.bounds(),
+            by_mailing=self.settings.max_recipients is not None,
+        )
 
     def stages(self, buckets: int) -> list[MailingFilter | Consolidator]:
-        """What follows the packer, each after a shuffle."""
+        """Return what follows the packer, each stage after a shuffle."""
         settings = self.settings
         merged = self.inherited and self.inherited.merged
         resolution = settings.resolution.micros if settings.resolution and not merged else None
-        window = self.window.bounds() if self.has_sides else None
+        window = self.window.bounds() if self.has_sides or self.has_calls else None
         merging = Merging(settings.deduplicate, self.has_sides, resolution, window, self.directed)
         last = Consolidator(merging, self.grain)
         if settings.max_recipients is None:
             return [last]
         return [MailingFilter(settings.max_recipients, settings.deduplicate, buckets), last]
 
-    def corrected(self, findings: Findings, whole: bool = True) -> Plan:
-        """This plan or, if `findings` show that it misreads, the one to start again with."""
+    def corrected(self, found: RowCounts, whole: bool = True) -> Plan:
+        """Return this plan or, if `found` shows that it misreads, the one to start again with."""
         plan = self
-        if findings.counts["key_collisions"]:
+        if found.counts["key_collisions"]:
             plan = replace(plan, salt=plan.salt + 1)
-        met = sorted({channel.lower() for channel in self.settings.channel} or findings.channels)
+        met = sorted(self.channels_met(found))
         if (channels := tuple(met) if 2 <= len(met) <= MOST_CHANNELS else ()) != self.channels:
             plan = replace(plan, channels=channels)
-        order = findings.order if whole else findings.order._replace(either=0)
-        day_first = order.settle(self.where)
-        if (order.day_first or order.month_first) and day_first != self.parts[0].time.day_first:
-            parts = (p._replace(time=p.time._replace(day_first=day_first)) for p in self.parts)
-            plan = replace(plan, parts=tuple(parts))
+        order = found.order if whole else found.order._replace(either=frozenset())
+        known = self.conventions[0].time.month_first
+        if not (month_first := order.settle(self.where)) <= known:
+            times = (one.time._replace(month_first=month_first | known) for one in self.conventions)
+            conventions = (c._replace(time=t) for c, t in zip(self.conventions, times, strict=True))
+            plan = replace(plan, conventions=tuple(conventions))
         return plan
+
+    def channels_met(self, found: RowCounts) -> set[str]:
+        return {channel.lower() for channel in self.settings.channel} or found.channels

@@ -38,7 +38,7 @@ class Stretches(NamedTuple):
     events: Ints
 
     def joined(self, silence: int) -> Stretches:
-        """In time order, with those that are at most `silence` apart made one."""
+        """Sort by time, and make one of those that are at most `silence` apart."""
         order = np.argsort(self.first)
         first, last = self.first[order], np.maximum.accumulate(self.last[order])
         starts = np.r_[0, np.flatnonzero(first[1:] - last[:-1] > silence) + 1]
@@ -47,7 +47,7 @@ class Stretches(NamedTuple):
 
 
 class Timeline(NamedTuple):
-    """Of at least one event."""
+    """When some events happen. There is at least one."""
 
     grain: Grain
     bins: Ints
@@ -92,20 +92,20 @@ class Timeline(NamedTuple):
         return int(self.counts.sum())
 
     def activity(self) -> tuple[int, Ints, Ints]:
-        """A bin width that suits the span, and the start and count of each bin with events."""
+        """Return a bin width that suits the span, and each filled bin's start and count."""
         width = self.grain.bin if self.last - self.first <= _FINE_UP_TO_SPAN else HOUR
         bins, counts = _summed(self.bins * self.grain.bin // width, self.counts)
         return width, bins * width, counts
 
     def longest_silence(self, start: int, end: int) -> tuple[int, int] | None:
-        """Its two ends, if it is long enough to be known. It may begin or end the observation."""
+        """Return the ends of the longest silence, if it is long enough to be known exactly."""
         since, until = np.r_[start, self.stretches.last], np.r_[self.stretches.first, end]
         at = np.argmax(until - since)
         known = until[at] - since[at] > self.grain.silence
         return (int(since[at]), int(until[at])) if known else None
 
     def without_strays(self) -> tuple[int, int, int, int]:
-        """The first and last time of the main body of events, and the strays before and after."""
+        """Return the span of the main body of events, and the strays before and after it."""
         first, last, events = self.stretches.joined(STRAY_GAP)
         passed, few = np.cumsum(events), STRAY_SHARE * self.events
         low = int(np.searchsorted(passed, few))

@@ -1,1 +1,1 @@
-"""From the bytes of the files that people have to records."""
+"""Turn files, tables and DataFrames into records, with one reader wherever tasks run."""

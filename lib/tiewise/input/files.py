@@ -1,77 +1,48 @@
-"""Which files the input names, and what kind each is."""
+"""The one list of the input's files, and every guard on it."""
 
-import glob
 import hashlib
 import json
-import os
 import re
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from pathlib import Path, PurePosixPath
-from typing import NamedTuple
-from urllib.parse import unquote
+from collections.abc import Hashable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from pathlib import Path
 
-import pyarrow as pa
+from tiewise.errors import InputError, TiewiseError
+lazy from tiewise.input.failures import translate_file_errors
+lazy from tiewise.storage.listing import File, FileSystem, relative
 
-from tiewise.errors import InputError
-from tiewise.input.presets import FILE_NAME
-from tiewise.storage.base import local_path
-
-PARQUET_MAGIC = b"PAR1"
-_COMPRESSIONS = {b"\x1f\x8b": "gzip", b"BZh91AY": "bz2", b"\x28\xb5\x2f\xfd": "zstd"}
 _FILE_ENDING = r"\.(csv|tsv|txt|dat|gz|jsonl?|parquet|xlsx?)$"
-_EXTENSIONS = r"(\.(csv|tsv|txt|dat|jsonl?|ndjson|parquet))?(\.(gz|bz2|zst))?$"
+_WILDCARD = re.compile(r"[*?\[{]")
+_UPLOADING = "._COPYING_"
 
 
-class File(NamedTuple):
-    path: str
-    size: int
-    modified: int
-
-    @property
-    def partition(self) -> dict[str, str]:
-        return partition_of(str(PurePosixPath(self.path).parent))
-
-    @property
-    def constants(self) -> dict[str, str]:
-        """The columns that the path supplies."""
-        stem = re.sub(_EXTENSIONS, "", PurePosixPath(self.path).name, count=1, flags=re.I)
-        return self.partition | {FILE_NAME: stem}
-
-
-def partition_of(folder: str) -> dict[str, str]:
-    """The values in a path such as `calls/dt=2024-05-01/type=voice`."""
-    pairs = (re.fullmatch(r"(\w+)=(.*)", part) for part in folder.split("/"))
-    return {pair[1]: unquote(pair[2]) for pair in pairs if pair}
-
-
-def list_local(patterns: Sequence[str]) -> list[File]:
-    """Each file once, however many patterns or links lead to it."""
-    found: dict[object, File] = {}
+def list_files(patterns: Sequence[str], system: FileSystem) -> list[File]:
+    """List each file once, however many patterns or links lead to it."""
+    found: dict[Hashable, File] = {}
     for pattern in patterns:
-        with naming(pattern):
-            paths = sorted(path for match in _expand(pattern) for path in _files_in(match))
-            if not paths:
-                raise InputError(f"{pattern} holds no files to read.")
-            for path in paths:
-                status = path.stat()
-                identity = (status.st_dev, status.st_ino) if status.st_ino else path.resolve()
-                file = File(os.path.abspath(path), status.st_size, status.st_mtime_ns)  # noqa: PTH100
-                found.setdefault(identity, file)
+        if pattern.endswith(_UPLOADING) and len(patterns) > 1:
+            continue
+        with translate_file_errors(pattern):
+            root, glob = _split(pattern, system)
+            files = {
+                identity: file
+                for identity, file in system.find(root, glob, _is_hidden).items()
+                if not any(map(_is_hidden, relative(file.path, root).split("/")))
+            }
+        if not files:
+            raise InputError(f"No file matches {pattern}." if glob else f"{pattern} holds no files.")
+        for identity, file in files.items():
+            found.setdefault(identity, file)
+    _refuse_table_formats(list(found.values()), system)
     return sorted(found.values())
 
 
-def may_name_table(name: str) -> bool:
-    """Whether a side table's name could be that of a catalog table, and is no file's."""
-    is_plain = re.fullmatch(r"[\w.]+", name) and not re.search(_FILE_ENDING, name.lower())
-    return bool(is_plain) and not Path(name).exists()
-
-
 def without_empty_parts(files: Sequence[File]) -> list[File]:
-    """Spark and Hadoop write empty `part-` files. Any other is what a failed export leaves."""
+    """Pass over the empty `part-` files of Spark and Hadoop. Any other is a failed export."""
     filled = [file for file in files if file.size]
     for file in files:
-        if not file.size and not (filled and PurePosixPath(file.path).name.startswith("part-")):
+        if not file.size and not (filled and file.path.rpartition("/")[2].startswith("part-")):
             raise InputError(f"{file.path} is empty.")
     return filled
 
@@ -80,69 +51,51 @@ def fingerprint(files: Sequence[File]) -> str:
     return hashlib.sha256(json.dumps(sorted(files)).encode()).hexdigest()[:32]
 
 
-def compression_of(start: bytes) -> str | None:
-    start = re.sub(rb"^BZh\d", b"BZh9", start)
-    return next((name for magic, name in _COMPRESSIONS.items() if start.startswith(magic)), None)
+def may_name_table(name: str) -> bool:
+    """Tell whether a side table's name could be that of a catalog table, and is no file's."""
+    is_plain = re.fullmatch(r"[\w.]+", name) and not re.search(_FILE_ENDING, name.lower())
+    return bool(is_plain) and not Path(name).exists()
 
 
-def decompressed(file: pa.NativeFile) -> pa.NativeFile:
-    compression = compression_of(file.read(8))
-    file.seek(0)
-    return pa.CompressedInputStream(file, compression) if compression else file
+def _split(pattern: str, system: FileSystem) -> tuple[str, str]:
+    """Cut a pattern into a path and a glob. What exists is taken as written, even `in [1]`."""
+    root, glob = pattern and system.absolute(pattern), ""
+    while not (root and system.exists(root)):
+        if not _WILDCARD.search(root):
+            raise InputError(f"No file matches {pattern}." if glob else f"{pattern} does not exist.")
+        folder, slash, name = root.rpartition("/")
+        root, glob = folder or slash or ".", f"{name}/{glob}".rstrip("/")
+    return root, glob
 
 
-@contextmanager
-def naming(path: str) -> Iterator[None]:
-    """Turn a failure to read `path` into an error that names it."""
-    try:
-        yield
-    except UnicodeError as error:
-        encoding = getattr(error, "encoding", "the given")
-        raise InputError(
-            f"{path} is not {encoding.upper()} text. Name its encoding with --encoding, "
-            "such as cp1252 or utf-16."
-        ) from None
-    except (PermissionError, FileNotFoundError) as error:
-        cause = os.strerror(error.errno) if error.errno else error
-        raise InputError(f"Cannot read {error.filename or path}: {cause}.") from None
-    except (OSError, pa.ArrowInvalid, pa.ArrowNotImplementedError) as error:
-        cause = str(error).strip().splitlines()[0].rstrip(".")
-        raise InputError(f"{path} is truncated or damaged: {cause}.") from None
+def _is_hidden(name: str) -> bool:
+    """Spark and Hadoop keep `_SUCCESS`, `.crc` files and unfinished uploads beside their data."""
+    is_marked = name.startswith((".", "_")) and "=" not in name and name != ".."
+    return is_marked or name.endswith(_UPLOADING)
 
 
-def _expand(pattern: str) -> list[Path]:
-    path = local_path(pattern)
-    assert path is not None
-    if pattern and path.exists():
-        return [path]
-    # The folders that exist are taken as written, even if their names hold brackets.
-    root = next(parent for parent in path.parents if parent.exists()) if pattern else path
-    names = glob.glob(str(path.relative_to(root)), root_dir=root, recursive=True)  # noqa: PTH207
-    matches = [root / name for name in names if not _is_hidden(*Path(name).parts)]
-    if not matches:
-        has_wildcard = glob.escape(pattern) != pattern
-        raise InputError(
-            f"No file matches {pattern}." if has_wildcard else f"{pattern} does not exist."
-        )
-    return matches
+def _refuse_table_formats(files: Sequence[File], system: FileSystem) -> None:
+    """Refuse files of a table format, since only its log knows which rows are still live."""
+    leaves = {f.path.rpartition("/")[0] for f in files if f.path.endswith((".parquet", ".orc"))}
+    above = {leaf[: slash.start()] for leaf in leaves for slash in re.finditer(r"(?<=[^/:])/", leaf)}
+    folders = dict.fromkeys(sorted(f for f in leaves | above if "=" not in f.rpartition("/")[2]))
 
+    def format_of(folder: str) -> str | None:
+        # A user may be allowed to read the files, and not to look into the folders above them.
+        with suppress(TiewiseError, OSError):
+            for marker, name in (("_delta_log", "a Delta"), (".hoodie", "a Hudi")):
+                if system.exists(f"{folder}/{marker}"):
+                    return name
+            log = f"{folder}/metadata"
+            may_be = f"{folder}/data" in folders and system.exists(log)
+            if may_be and system.find(log, "*.metadata.json", _is_hidden):
+                return "an Iceberg"
+        return None
 
-def _files_in(path: Path, above: frozenset[Path] = frozenset()) -> Iterator[Path]:
-    if path.is_file():
-        yield path
-    elif not path.is_dir():
-        raise InputError(f"{path} is a pipe or a broken link. Save the input to a file first.")
-    elif (real := path.resolve()) not in above:
-        for child in path.iterdir():
-            if child.name in ("_delta_log", ".hoodie"):
+    with ThreadPoolExecutor(min(1 + len(folders) // 16, 16)) as pool:
+        for folder, name in zip(folders, pool.map(format_of, folders), strict=True):
+            if name:
                 raise InputError(
-                    f"{path} is a Delta or Hudi table, whose files include deleted rows. "
-                    "Read it through the catalog, with --table."
+                    f"{folder} is {name} table, whose files include deleted rows. "
+                    "Read its live rows through the catalog, with --table."
                 )
-            if not _is_hidden(child.name):
-                yield from _files_in(child, above | {real})
-
-
-def _is_hidden(*names: str) -> bool:
-    """As in Spark, which keeps `_SUCCESS` and `.crc` files beside its data."""
-    return any(name.startswith((".", "_")) and "=" not in name and name != ".." for name in names)

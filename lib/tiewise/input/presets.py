@@ -3,7 +3,7 @@
 from typing import Any
 
 FILE_NAME = "@file"
-"""Stands for a column that holds the file's name without its extensions."""
+"""This stands for a column that holds the file's name without its extensions."""
 
 PRESETS: dict[str, dict[str, Any]] = {
     "snap": {"columns": "source,target,time"},
@@ -15,7 +15,14 @@ PRESETS: dict[str, dict[str, Any]] = {
     },
     "cider": {"columns": "source=caller_id,target=recipient_id,time=timestamp,channel=txn_type"},
     # The 13th field counts the ringing too; the 14th, billsec, is the conversation.
-    "asterisk": {"columns": "_,source,target,_,_,_,_,_,_,time,_,_,_,duration", "separator": ","},
+    "asterisk": {
+        "columns": "_,source,target,_,_,_,_,_,_,time,_,_,_,duration,answered,_,leg_id,_,_,call_id"
+    },
+    "freeswitch": {"columns": "_,source,target,_,time,_,_,_,duration,_,call_id"},
+    "cucm": {
+        "columns": "source=callingPartyNumber,target=finalCalledPartyNumber,"
+        "time=dateTimeOrigination"
+    },
     "bandicoot": {
         "columns": f"served={FILE_NAME},other=correspondent_id,direction=direction,"
         "time=datetime,channel=interaction"

@@ -1,12 +1,14 @@
-"""How input is read, and which of its events are kept."""
+"""The options that say how input is read, and which of its events are kept."""
 
 import hashlib
 import os
 import re
 from datetime import date
+from itertools import pairwise
 from typing import Annotated, Any, Literal, Self
 from zoneinfo import available_timezones
 
+lazy import phonenumbers
 from pydantic import BeforeValidator, Field, field_serializer, field_validator, model_validator
 
 from tiewise.input.presets import PRESETS
@@ -22,6 +24,10 @@ ROLES = (
     "direction",
     "channel",
     "call_id",
+    "leg_id",
+    "answered",
+    "cc",
+    "bcc",
 )
 SKIP = "_"
 Columns = dict[str, str] | tuple[str, ...]
@@ -43,11 +49,12 @@ class LayoutSettings(Encoded):
     """Reading the input"""
 
     format: str | None = None
-    """A preset: snap, konect, sociopatterns, flowdb, cider, asterisk or bandicoot."""
+    """A preset: snap, konect, sociopatterns, flowdb, cider, asterisk, freeswitch, cucm or
+    bandicoot."""
     columns: Columns | None = None
     """Roles by name (source=A_PARTY,target=B_PARTY,time=START) or by position
     (source,target,_,time). The roles are source, target, served, other, time, duration,
-    direction, channel and call_id."""
+    direction, channel, call_id, leg_id, answered, cc and bcc."""
     separator: str | None = None
     """What separates fields: one character, tab or space. By default it is found."""
     comment: str = "#"
@@ -56,12 +63,18 @@ class LayoutSettings(Encoded):
     """The decimal mark of durations, where 1,200 could mean either of two numbers."""
     timezone: str = "UTC"
     """The zone of times that carry no offset, and of hours, days and weeks in the results."""
+    input_timezone: str | None = None
+    """The zone of the input's times that carry no offset, where that is not --timezone."""
     time_format: str | None = None
     """How times are written, such as '%d/%m/%Y %H:%M'. By default it is found."""
     time_unit: Literal["s", "ms", "us", "ns", "min", "h", "d", "spreadsheet"] | None = None
     """The unit of times that are numbers: s, ms, us, ns, min, h, d or spreadsheet."""
     time_origin: Moment | None = None
     """When time 0 was, for times that count from the start of a study."""
+    phone_region: str | None = None
+    """Bring phone numbers to one spelling, E.164, as dialled in this country, such as ES."""
+    exact_ids: bool = False
+    """Keep ids as they are written: merge no spellings, and take no word for nobody."""
     undirected: bool = False
     """The order of the two people in a row means nothing."""
     resolution: Span | None = None
@@ -81,6 +94,8 @@ class LayoutSettings(Encoded):
         preset = PRESETS[name.lower()]
         merged = preset | {key: value for key, value in values.items() if value is not None}
         base, own = _read_columns(preset["columns"]), _read_columns(merged["columns"])
+        if isinstance(base, tuple) and isinstance(own, dict) and not _names_all_needed(own):
+            base = {role: f"_c{at}" for at, role in enumerate(base) if role != SKIP}
         if isinstance(base, dict) and isinstance(own, dict):
             merged["columns"] = base | own
         return merged | {"format": name.lower()}
@@ -107,10 +122,17 @@ class LayoutSettings(Encoded):
             raise ValueError("give ASCII characters, such as # or %")
         return value
 
-    @field_validator("timezone")
+    @field_validator("phone_region")
     @classmethod
-    def _check_timezone(cls, value: str) -> str:
-        if value == "UTC":
+    def _check_region(cls, value: str | None) -> str | None:
+        if value is not None and value.upper() not in phonenumbers.SUPPORTED_REGIONS:
+            raise ValueError(f"{value} is not a country's two letters, such as ES, GB or US")
+        return value and value.upper()
+
+    @field_validator("timezone", "input_timezone")
+    @classmethod
+    def _check_timezone(cls, value: str | None) -> str | None:
+        if value is None or value == "UTC":
             return value
         # `localtime` is the host's zone under another name.
         zones = {zone.lower(): zone for zone in available_timezones() - {"localtime", "Factory"}}
@@ -145,6 +167,9 @@ class ReadSettings(LayoutSettings):
     """Keep events before this time."""
     lookback: Span | None = None
     """Start this long before --end."""
+    max_lateness: Span | None = None
+    """Leave unopened the date partitions that lie before the observation, or further after it
+    than this, such as 7d. By default all are read, so that late data is kept."""
     where: str | None = None
     """A Spark SQL condition on the input's own columns and partitions."""
     channel: CommaList[str] = ()
@@ -172,6 +197,8 @@ class ReadSettings(LayoutSettings):
             raise ValueError(
                 "--time-format is for dates; --time-unit and --time-origin are for numbers."
             )
+        if self.phone_region and self.exact_ids:
+            raise ValueError("--phone-region rewrites ids, and --exact-ids keeps them as they are.")
         if self.max_recipients and self.undirected:
             raise ValueError("--max-recipients needs a source, which undirected data has not.")
         return self
@@ -190,7 +217,7 @@ class InputSettings(ReadSettings):
     """Reading the input"""
 
     inputs: tuple[str, ...] = ()
-    """Files, folders, globs or URIs of Parquet, delimited text or JSON Lines."""
+    """Files, folders, globs or URIs of Parquet, delimited text or JSON."""
     table: str | None = None
     """Read this catalog table in place of files."""
 
@@ -208,8 +235,7 @@ class InputSettings(ReadSettings):
 
 def _read_columns(value: object) -> Columns:
     if isinstance(value, str) and "=" in value:
-        # An SQL expression may hold commas, so only a comma before `word=` starts a new role.
-        pairs = [part.partition("=") for part in re.split(r",(?=\s*\w+\s*=)", value)]
+        pairs = [part.partition("=") for part in _split_mappings(value)]
         _check_roles([role for role, _, _ in pairs])
         value = {role: column for role, _, column in pairs}
     elif isinstance(value, str):
@@ -224,6 +250,20 @@ def _read_columns(value: object) -> Columns:
     if "time" not in roles or people not in ({"source", "target"}, {"served", "other"}):
         raise ValueError("a list of columns needs source, target and time")
     return tuple(roles)
+
+
+def _split_mappings(text: str) -> list[str]:
+    """Cut at each comma before `word=`, unless it is inside the brackets or quotes of some SQL."""
+    starts, depth = [0], 0
+    for found in re.finditer(r"(?<!\w)'[^']*'|`[^`]*`|[()]|,(?=\s*\w+\s*=)", text):
+        depth += (found[0] == "(") - (found[0] == ")")
+        if found[0] == "," and depth <= 0:
+            starts.append(found.end())
+    return [text[start : end - 1] for start, end in pairwise([*starts, len(text) + 1])]
+
+
+def _names_all_needed(columns: dict[str, str]) -> bool:
+    return "time" in columns and len(columns.keys() & {"source", "target", "served", "other"}) > 1
 
 
 def _check_roles(words: list[Any]) -> list[str]:

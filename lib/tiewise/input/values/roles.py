@@ -1,14 +1,17 @@
-"""Which column plays which role."""
+"""Decide which column plays which role."""
 
 import re
 from collections.abc import Sequence
 
 from tiewise.errors import InputError
 from tiewise.input.presets import FILE_NAME
-from tiewise.input.settings import SKIP, Columns, ReadSettings
+from tiewise.input.settings import ROLES, SKIP, Columns
 from tiewise.settings import suggest
 
-USUAL_NAMES = {
+POSITION = r"\b_c(\d{1,4})\b"
+"""A column can be named by its position from 0, as Spark names those of a file with no header."""
+
+_USUAL_NAMES = {
     "source": "source caller sender from src i caller_id a_number source_id sender_id from_id "
     "calling_number",
     "target": "target callee recipient receiver to dst j recipient_id callee_id b_number "
@@ -20,7 +23,21 @@ USUAL_NAMES = {
     "direction": "direction call_direction outgoing is_outgoing incoming is_incoming",
     "channel": "channel interaction txn_type",
     "call_id": "call_id",
+    "answered": "answered is_answered disposition",
+    "cc": "cc",
+    "bcc": "bcc",
 }
+# These get a role only where no column has one of the usual names.
+_SECOND_NAMES = {
+    "source": "caller_id_number calling_party_number from_number from_address from_email",
+    "target": "destination_number final_called_party_number called_party_number to_number "
+    "to_address to_email recipients",
+    "time": "start start_stamp date_time_origination sent_date date_sent sent_at",
+    "call_id": "linkedid global_call_id_call_id",
+}
+# Beside `billsec`, the talk time, `duration` counts the ringing too, and these ids are a call's.
+_PHONE_SYSTEM_NAMES = {"billsec": "duration", "uniqueid": "leg_id", "uuid": "leg_id"}
+_OPTIONAL = ("channel", "answered", "leg_id", "cc", "bcc")
 _UNIT_SPELLINGS = {
     "s": "s sec secs second seconds",
     "ms": "ms msec millis milliseconds",
@@ -37,82 +54,103 @@ _BY_NAME = "--columns source=NAME,target=NAME,time=NAME"
 
 
 def plain(name: str) -> str:
-    """A column's name without case, spaces or punctuation."""
+    """Return a column's name without case, spaces or punctuation."""
     return re.sub(r"[\W_]", "", name.lower())
 
 
-_ROLE_OF = {plain(name): role for role, names in USUAL_NAMES.items() for name in names.split()}
+_ROLE_OF, _SECOND_ROLE_OF = (
+    {plain(name): role for role, names in table.items() for name in names.split()}
+    for table in (_USUAL_NAMES, _SECOND_NAMES)
+)
 
 
 def unit_of(name: str) -> str | None:
-    """The unit after a name, as in `duration_s`, `durationMs` or `Duration (min)`."""
+    """Return the unit after a name, as in `duration_s`, `durationMs` or `Duration (min)`."""
     words = _words(name)
     return _UNITS.get(words[-1]) if len(words) > 1 else None
 
 
 def usual_role(name: str) -> str | None:
-    if role := _ROLE_OF.get(plain(name)):
+    if role := _ROLE_OF.get(plain(name)) or _SECOND_ROLE_OF.get(plain(name)):
         return role
     if unit_of(name):
         role = _ROLE_OF.get("".join(_words(name)[:-1]).removesuffix("in"))
     return role if role in ("time", "duration") else None
 
 
-def expressions(columns: Columns | None, names: Sequence[str]) -> dict[str, str]:
-    """The roles that are mapped to Spark SQL and not to one of the columns `names`."""
-    mapped = columns if isinstance(columns, dict) else {}
-    known = {_spaced(name) for name in names}
-    return {
-        role: text
-        for role, text in mapped.items()
-        if re.search(r"[(|+*/'`.\[]| - |^case ", text.lower()) and _spaced(text) not in known
-    }
-
-
 def header_score(cells: Sequence[str], columns: Columns | None) -> int:
-    """How many different cells of a line name a column that could have a role."""
+    """Count the different cells of a line that name a column that could have a role."""
     asked = list(columns.values()) if isinstance(columns, dict) else []
     asked += [word for text in asked for word in re.findall(r"(?<=`)[^`]+|[^\W\d]\w*", text)]
     wanted = {plain(text) for text in asked} - {""}
     return len({cell for cell in cells if usual_role(cell) or plain(cell) in wanted})
 
 
+def made_by_sql(role: str) -> str:
+    """Return the name of the column that a role's SQL expression makes."""
+    return f"{role} by SQL"
+
+
+def by_name(text: str, names: Sequence[str]) -> str:
+    """Replace positions such as `_c2` by names, in a mapping of --columns or in SQL."""
+
+    def name(found: re.Match[str]) -> str:
+        if found[1] is None or found[0] in names or int(found[1]) >= len(names):
+            return found[0]
+        known = names[int(found[1])]
+        return known if found[0] == text else quoted(known)
+
+    return re.sub(rf"'[^']*'|`[^`]*`|{POSITION}", name, re.sub(r"`(_c\d+)`", r"\1", text))
+
+
+def quoted(name: str) -> str:
+    return "`" + name.replace("`", "``") + "`"
+
+
+def mentioned(sql: str, names: Sequence[str]) -> list[str]:
+    """Return those of `names` that some SQL may use, in the order of its words."""
+    words = re.findall(r"'[^']*'|`((?:[^`]|``)+)`|(\w+)", by_name(sql, names))
+    used = [(in_quotes.replace("``", "`") or bare).lower() for in_quotes, bare in words]
+    return list(dict.fromkeys(n for word in used if word for n in names if n.lower() == word))
+
+
+def is_sql(text: str, names: Sequence[str]) -> bool:
+    """Tell whether a mapping of --columns is an expression, and not the name of a column."""
+    has_operator = re.search(r"[(|+*/'`.\[]| - |^case ", text.lower())
+    return bool(has_operator) and _spaced(text) not in map(_spaced, names)
+
+
 def assign(
-    names: Sequence[str], partitions: Sequence[str], settings: ReadSettings, where: str
+    names: Sequence[str], partitions: Sequence[str], mapped: dict[str, str], where: str
 ) -> dict[str, str]:
-    """The column of each role. A partition gets a role only if no column can have it."""
-    columns = settings.columns or {}
-    found = f"The columns are: {', '.join([*names, *partitions])}."
-    if isinstance(columns, tuple):
-        roles = {role: name for role, name in zip(columns, names, strict=False) if role != SKIP}
-        if missing := [role for role in columns if role not in (*roles, SKIP)]:
-            raise InputError(
-                f"{where} has {len(names)} columns, but --columns or --format puts {missing[0]} "
-                f"in column {columns.index(missing[0]) + 1}."
-            )
-    else:
-        roles = {
-            role: _find(role, name, [*names, *partitions], where, found)
-            for role, name in columns.items()
-            if name != SKIP
-        }
-        for role in USUAL_NAMES:
-            if role in columns or _SAME_PERSON.get(role) in columns:
-                continue
-            free = [[n for n in group if n not in roles.values()] for group in (names, partitions)]
-            own, shared = ([n for n in group if usual_role(n) == role] for group in free)
-            candidates = own or (shared if role != "time" else [])
-            optional = role == "channel" and not settings.channel
-            if len(candidates) > 1 and not optional:
-                raise _two_candidates(role, candidates, where, found)
-            if len(candidates) == 1:
-                roles[role] = candidates[0]
-    return _completed(roles, settings, where, found)
+    """Find the column of each role. A partition gets a role only if no column can have it."""
+    every = [*names, *partitions]
+    found = f"The columns are: {', '.join(every)}."
+    roles = {
+        role: made_by_sql(role) if is_sql(text, every) else _find(role, text, every, where, found)
+        for role, text in mapped.items()
+        if text != SKIP
+    }
+    first = _PHONE_SYSTEM_NAMES if "billsec" in map(plain, names) else {}
+    for role in ROLES:
+        if role in mapped or _SAME_PERSON.get(role) in mapped:
+            continue
+        own, shared = ([n for n in some if n not in roles.values()] for some in (names, partitions))
+        usual = [name for name in own if usual_role(name) == role]
+        candidates = (
+            [name for name in own if first.get(plain(name)) == role]
+            or [name for name in usual if plain(name) not in _SECOND_ROLE_OF]
+            or usual
+            or [name for name in shared if usual_role(name) == role != "time"]
+        )
+        if len(candidates) > 1 and role not in _OPTIONAL:
+            raise _two_candidates(role, candidates, where, found)
+        if len(candidates) == 1:
+            roles[role] = candidates[0]
+    return _completed(roles, where, found)
 
 
-def _completed(
-    roles: dict[str, str], settings: ReadSettings, where: str, found: str
-) -> dict[str, str]:
+def _completed(roles: dict[str, str], where: str, found: str) -> dict[str, str]:
     for role in ("source", "target"):
         if role in roles and _SAME_PERSON[role] in roles:
             raise _two_candidates(role, [roles[role], roles[_SAME_PERSON[role]]], where, found)
@@ -121,13 +159,7 @@ def _completed(
         raise InputError(
             f"{where} has no column for {' or '.join(missing)}. {found} Name them with {_BY_NAME}."
         )
-    if settings.channel and "channel" not in roles:
-        raise InputError(
-            f"--channel needs a channel column, and {where} has none. {found} "
-            "Name it with --columns channel=NAME."
-        )
     if "direction" not in roles:
-        roles.pop("call_id", None)
         oriented = {"served": "source", "other": "target"}
         return {oriented.get(role, role): name for role, name in roles.items()}
     if ("served" in roles) != ("other" in roles):

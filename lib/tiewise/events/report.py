@@ -6,12 +6,12 @@ from typing import Any
 
 from tiewise.clock import DAY, HOUR, local_datetime
 from tiewise.errors import InputError
-from tiewise.events.columns import KINDS
+from tiewise.events.columns import EXTRA_RECIPIENTS, KINDS
 from tiewise.events.histories import MOST_CHANNELS
-from tiewise.events.parsing import Findings
+from tiewise.input.records import RowCounts
 from tiewise.events.plan import Plan
 from tiewise.events.timeline import Timeline
-from tiewise.events.times import UNDATED_BEFORE
+from tiewise.input.values.times import UNDATED_BEFORE
 from tiewise.settings import MICROS
 
 _REMEDIES = {
@@ -23,44 +23,37 @@ _REMEDIES = {
 _REPORTED_SILENCE = DAY
 
 
-def add_up(notes: Iterable[Findings]) -> Findings:
-    total = Findings()
-    for note in notes:
-        total.add(note)
-    return total
-
-
-def check_rejected(findings: Findings, allowed: float) -> None:
-    rejected, rows = findings.counts["rejected"], findings.counts["rows_read"]
+def check_rejected(found: RowCounts, allowed: float) -> None:
+    rejected, rows = found.counts["rejected"], found.counts["rows_read"] - found.counts["comment_lines"]
     if rejected <= allowed * rows * (1 + 1e-12) and rejected < max(rows, 1):
         return
-    remedy = max(_REMEDIES, key=lambda role: findings.counts[f"rejected_{role}"])
+    remedy = max(_REMEDIES, key=lambda role: found.counts[f"rejected_{role}"])
     lines = [
         f"{rejected:,} of {rows:,} rows cannot be read; --max-rejected allows {allowed * 100:g}%.",
-        *(f"  {file}{f', line {n}' if n else ''}: {why}" for file, n, why in findings.examples),
+        *(f"  {file}{f', line {n}' if n else ''}: {why}" for file, n, why in found.examples),
         f"Mend them, {_REMEDIES[remedy]}, or raise --max-rejected.",
     ]
     raise InputError("\n".join(lines))
 
 
 @dataclass(frozen=True)
-class Outcome:
+class ReadReport:
     plan: Plan
-    findings: Findings
+    found: RowCounts
     timeline: Timeline
 
     @classmethod
-    def of(cls, plan: Plan, findings: Findings, timelines: list[Timeline]) -> Outcome:
-        check_rejected(findings, plan.settings.max_rejected)
+    def of(cls, plan: Plan, found: RowCounts, timelines: list[Timeline]) -> ReadReport:
+        check_rejected(found, plan.settings.max_rejected)
         if timelines:
-            return cls(plan, findings, Timeline.merged(timelines))
-        if not findings.counts["rows_read"]:
+            return cls(plan, found, Timeline.merged(timelines))
+        if not found.counts["rows_read"]:
             filtered = " that --where keeps" if plan.settings.where else ""
             raise InputError(f"{plan.where} has no rows{filtered}.")
-        message = f"No event is left of {plan.where}: {_sum(findings, 0)}."
-        if findings.counts["other_channels"]:
-            message += f" --channel can choose from: {', '.join(sorted(findings.channels))}."
-        if findings.counts["outside_observation"]:
+        message = f"No event is left of {plan.where}: {_sum(found, 0)}."
+        if found.counts["other_channels"]:
+            message += f" --channel can choose from: {', '.join(sorted(found.channels))}."
+        if found.counts["outside_observation"]:
             message += " Check --start and --end."
         raise InputError(message)
 
@@ -77,18 +70,23 @@ class Outcome:
         return not self.plan.may_be_undated or self.timeline.last >= UNDATED_BEFORE
 
     @property
+    def has_served(self) -> bool:
+        """Whether the rows name subscribers. The log of one phone or account has only partners."""
+        return self.found.counts["served"] > 1 and not self.plan.is_one_account
+
+    @property
     def accounting(self) -> dict[str, int]:
-        counts = self.findings.counts
-        kinds = {kind: counts[kind] for kind in KINDS if counts[kind]}
+        counts = self.found.counts
+        kinds = {kind: counts[kind] for kind in (EXTRA_RECIPIENTS, *KINDS) if counts[kind]}
         return {"rows_read": counts["rows_read"], "events": self.timeline.events, **kinds}
 
-    def checked(self) -> Outcome:
-        """Refuse times that would distort every measure. For the whole input, not a sample."""
+    def checked(self) -> ReadReport:
+        """Refuse times that would distort every measure. This needs all of the input."""
         timeline, plan = self.timeline, self.plan
         if timeline.first == timeline.last:
             raise InputError(
                 f"All events of {plan.where} are at one instant, {self.show(timeline.first)}, so "
-                f"{plan.parts[0].layout.roles['time']} is probably not the column of times. "
+                f"{plan.conventions[0].schema.roles['time']} is probably not the column of times. "
                 "Choose that with --columns time=NAME."
             )
         first, last, before, after = timeline.without_strays()
@@ -117,10 +115,10 @@ class Outcome:
 
     @property
     def summary(self) -> list[str]:
-        counts, plan = self.findings.counts, self.plan
+        counts, plan = self.found.counts, self.plan
         clock = plan.settings.timezone if self.dated else "no --time-origin, so no weekdays"
         lines = [
-            f"{_sum(self.findings, self.timeline.events)}.",
+            f"{_sum(self.found, self.timeline.events)}.",
             f"Observation: {self.show(self.start)} to {self.show(self.end)}, "
             f"{_length(self.end - self.start)} ({clock}).",
         ]
@@ -128,7 +126,9 @@ class Outcome:
             lines.append(f"Ignored columns: {', '.join(plan.ignored)}.")
         if plan.channels:
             lines.append(f"Channels: {', '.join(plan.channels)}.")
-        elif len(plan.settings.channel or self.findings.channels) > MOST_CHANNELS:
+        elif "channel" in plan.ignored and "dstchannel" in plan.ignored:
+            lines.append("Asterisk's channel names a line, so no feature is made of it.")
+        elif len(plan.channels_met(self.found)) > MOST_CHANNELS:
             lines.append(
                 f"The channel has more than {MOST_CHANNELS} values, so no feature is made of it."
             )
@@ -137,10 +137,10 @@ class Outcome:
                 f"{counts['duplicates']:,} rows repeat another and were kept. "
                 "--deduplicate drops those that are equal in every column."
             )
-        if titles := max(part.layout.titles for part in plan.parts):
+        if titles := max(one.schema.titles for one in plan.conventions):
             lines.append(f"Lines skipped as a title above the table: {titles:,}.")
-        if counts["comment_lines"]:
-            lines.append(f"{counts['comment_lines']:,} comment lines among the rows were skipped.")
+        if plan.has_sides and not self.has_served:
+            lines.append("One party is served, so its own ties are the table.")
         if counts["rejected"]:
             lines.append("A run lists the rejected rows in rejected/, with file and reason.")
         silence = self.timeline.longest_silence(self.start, self.end)
@@ -158,10 +158,11 @@ class Outcome:
             "dated": self.dated,
             "directed": self.plan.directed,
             "text_ids": self.plan.ids.is_text,
+            "spelling": self.plan.spelling._asdict(),
             "channels": list(self.plan.channels),
-            "ties": self.findings.counts["ties"],
-            "duplicates": self.findings.counts["duplicates"],
-            "comment_lines": self.findings.counts["comment_lines"],
+            "ties": self.found.counts["ties"],
+            "duplicates": self.found.counts["duplicates"],
+            "comment_lines": self.found.counts["comment_lines"],
             "ignored_columns": self.plan.ignored,
             "longest_silence": silence and [time / MICROS for time in silence],
         }
@@ -173,10 +174,11 @@ class Outcome:
         return self.show(time)[:10] if self.dated else str(time // MICROS)
 
 
-def _sum(findings: Findings, events: int) -> str:
-    counts = findings.counts
+def _sum(found: RowCounts, events: int) -> str:
+    counts = found.counts
     terms = [f"{counts[kind]:,} {label}" for kind, label in KINDS.items() if counts[kind]]
-    return f"{counts['rows_read']:,} rows read = " + " + ".join([f"{events:,} events", *terms])
+    extra = f" + {counts[EXTRA_RECIPIENTS]:,} further recipients" * bool(counts[EXTRA_RECIPIENTS])
+    return f"{counts['rows_read']:,} rows read{extra} = {' + '.join([f'{events:,} events', *terms])}"
 
 
 def _length(micros: int) -> str:

@@ -8,18 +8,20 @@ from pydantic import BaseModel
 from pyspark.sql import DataFrame
 
 from tiewise.events.dataset import Events
+from tiewise.input.values.ids import Spelling
 
 _KEY = "tiewise_events"
 
 
-class Stamp(BaseModel):
+class EventMetadata(BaseModel):
     reading: str
-    """Tells one call of `read_events` from another."""
+    """This tells one call of `read_events` from another."""
     timezone: str
     dated: bool
     directed: bool
     resolution: float | None
     time_origin: str | None
+    spelling: Spelling = Spelling(exact=True)
 
     @classmethod
     def of(cls, events: Events) -> Self:
@@ -30,6 +32,7 @@ class Stamp(BaseModel):
             directed=events.directed,
             resolution=events.resolution,
             time_origin=events.settings.time_origin,
+            spelling=events.spelling,
         )
 
     @classmethod
@@ -37,7 +40,7 @@ class Stamp(BaseModel):
         stored = (column.metadata[_KEY] for column in frame.schema if _KEY in column.metadata)
         return next(map(cls.model_validate_json, stored), None)
 
-    def metadata(self, accounting: dict[str, int]) -> dict[str, str]:
+    def for_columns(self, accounting: dict[str, int]) -> dict[str, str]:
         return {_KEY: self.model_dump_json(), "accounting": json.dumps(accounting)}
 
     def settings(self) -> dict[str, Any]:

@@ -1,22 +1,27 @@
-"""The observation that the settings ask for, and the date partitions that cannot hold any of it."""
+"""The columns that a file's path supplies, and the date partitions that an observation needs."""
 
 import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from datetime import date
 from typing import NamedTuple
+from urllib.parse import unquote
 
 from tiewise.clock import DAY, local_datetime
 from tiewise.errors import InputError
-from tiewise.events.times import EARLIEST, LATEST, parse_moment
+from tiewise.input.presets import FILE_NAME
 from tiewise.input.settings import ReadSettings
+from tiewise.input.values.dates import EARLIEST, LATEST
+from tiewise.input.values.times import parse_moment
 
-EARLY_MARGIN = 2 * DAY
+type Partition = Mapping[str, str | None]
+
+ZONE_MARGIN = 2 * DAY
 """A partition's day may be in another time zone."""
-LATE_MARGIN = 7 * DAY
-"""Where a partition is the day of loading, records arrive some days after their event."""
 
 _DATE_KEYS = ("dt", "ds", "date", "day", "event_date", "call_date", "month")
+_EXTENSIONS = r"(?i)(\.(csv|tsv|txt|dat|jsonl?|ndjson|parquet))?(\.(gz|bz2|zst))?$"
+_HIVE_NULL = "__HIVE_DEFAULT_PARTITION__"
 
 
 class Window(NamedTuple):
@@ -37,10 +42,6 @@ class Window(NamedTuple):
             raise InputError("--start must come before --end, and --lookback be longer than 0.")
         return cls(start, end)
 
-    @property
-    def is_open(self) -> bool:
-        return self.start is None and self.end is None
-
     def as_settings(self) -> dict[str, str]:
         edges = self._asdict().items()
         return {name: local_datetime(t, "UTC").isoformat() for name, t in edges if t is not None}
@@ -51,16 +52,38 @@ class Window(NamedTuple):
             LATEST if self.end is None else self.end + margin,
         )
 
-    def needs(self, partitions: Sequence[Mapping[str, str]]) -> list[bool]:
-        """Whether each partition may hold events. One lasts until the next begins."""
-        days = [_first_instant(partition) for partition in partitions]
-        earliest, latest = self.bounds(EARLY_MARGIN)[0], self.bounds(LATE_MARGIN)[1]
-        first = max((day for day in days if day is not None and day <= earliest), default=earliest)
-        return [day is None or first <= day < latest for day in days]
+
+def partition_of(path: str) -> dict[str, str | None]:
+    """Read the folders of a path such as `calls/dt=2024-05-01/type=voice/part-0`, as written."""
+    pairs = (re.fullmatch(r"(\w+)=(.*)", part) for part in path.split("/")[:-1])
+    return {pair[1]: None if pair[2] == _HIVE_NULL else unquote(pair[2]) for pair in pairs if pair}
 
 
-def _first_instant(partition: Mapping[str, str]) -> int | None:
-    values = {key.lower(): value for key, value in partition.items()}
+def path_columns(path: str) -> dict[str, str | None]:
+    name = re.sub(_EXTENSIONS, "", path.rpartition("/")[2], count=1)
+    return partition_of(path) | {FILE_NAME: name}
+
+
+def in_observation(partitions: Sequence[Partition], settings: ReadSettings) -> list[bool]:
+    """Tell which partitions to read. One lasts until the next begins.
+
+    A date may be that of loading, so only --max-lateness shows that a partition holds no event.
+    """
+    if settings.max_lateness is None:
+        return [True] * len(partitions)
+    window, days = Window.of(settings), [_first_instant(partition) for partition in partitions]
+    earliest = window.bounds(ZONE_MARGIN)[0]
+    latest = window.bounds(max(settings.max_lateness.micros, DAY))[1]
+    first = max((day for day in days if day is not None and day <= earliest), default=earliest)
+    return [day is None or first <= day < latest for day in days]
+
+
+def skipped_note(count: int, things: str) -> list[str]:
+    return [f"{count:,} {things} dated outside the observation were not opened."] if count else []
+
+
+def _first_instant(partition: Partition) -> int | None:
+    values = {key.lower(): value or "" for key, value in partition.items()}
     spellings = [values[key] for key in _DATE_KEYS if key in values]
     if "year" in values and ("month" in values or "day" not in values):
         month, day = values.get("month", "1"), values.get("day", "1")

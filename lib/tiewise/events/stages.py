@@ -11,8 +11,9 @@ from tiewise.engine.serialisation import DRIVER, Addressed, Inbox, scatter, take
 from tiewise.events.consolidation import Merging, consolidate, find_mailings
 from tiewise.events.histories import Histories, Names, People
 from tiewise.events.packing import Records
-from tiewise.events.parsing import Findings, Rejects
+from tiewise.input.records import RowCounts, Rejects
 from tiewise.events.timeline import Grain, Timeline
+from tiewise.input.values.phones import count_styles
 from tiewise.kernels.arrays import number_pairs, pair_buckets
 
 
@@ -25,16 +26,20 @@ class Consolidator:
         if records := inbox.joined(Records):
             histories, counts = consolidate(records, self.merging)
             del records
-            yield DRIVER, Findings(counts)
+            yield DRIVER, RowCounts(counts)
             yield from described(bucket, histories, self.grain)
         if names := inbox.joined(Names):
             numbers, first_rows = number_pairs(names.keys, names.keys)
             distinct = take(names, first_rows)
             if not pc.all(pc.equal(names.text, distinct.text.take(numbers))).as_py():
-                yield DRIVER, Findings(Counter(key_collisions=1))
+                yield DRIVER, RowCounts(Counter(key_collisions=1))
+            international, not_e164 = count_styles(distinct.text)
+            yield DRIVER, RowCounts(Counter(international=international, not_e164=not_e164))
             yield bucket, distinct
         if served := inbox.joined(People):
-            yield bucket, People(np.unique(served.keys))
+            keys = np.unique(served.keys)
+            yield bucket, People(keys)
+            yield DRIVER, RowCounts(Counter(served=len(keys)))
         yield from ((bucket, rejects) for rejects in inbox.each(Rejects))
 
 
@@ -49,7 +54,7 @@ class MailingFilter:
     def __call__(self, bucket: int, inbox: Inbox) -> Iterator[Addressed]:
         if records := inbox.joined(Records):
             mailed = find_mailings(records, self.most, self.deduplicate)
-            yield DRIVER, Findings(Counter(mass_mailings=int(mailed.sum())))
+            yield DRIVER, RowCounts(Counter(mass_mailings=int(mailed.sum())))
             rest = take(records, np.flatnonzero(~mailed))
             yield from scatter(rest, pair_buckets(rest.a, rest.b, self.buckets), self.buckets)
         for kind in (Names, People, Rejects):
@@ -57,8 +62,8 @@ class MailingFilter:
 
 
 def described(bucket: int, histories: Histories, grain: Grain) -> Iterator[Addressed]:
-    """The histories, if there are any, with the notes that describe them."""
+    """Yield the histories, if there are any, with the driver results that describe them."""
     if len(histories.a):
         yield bucket, histories
-        yield DRIVER, Findings(Counter(ties=len(histories.a)))
+        yield DRIVER, RowCounts(Counter(ties=len(histories.a)))
         yield DRIVER, Timeline.of(histories.time, histories.duration, grain)

@@ -1,0 +1,1 @@
+"""Turn the bytes of delimited text, JSON and Parquet into batches of columns."""

@@ -1,0 +1,149 @@
+"""Load a side table: files, a catalog table, a Spark or pandas DataFrame, or a list."""
+
+import os
+from collections.abc import Callable, Iterable, Mapping
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+from pyspark.sql import DataFrame
+
+from tiewise.engine.core import Engine
+from tiewise.errors import InputError
+from tiewise.input.failures import translate_query_errors
+from tiewise.input.files import fingerprint, list_files, may_name_table, without_empty_parts
+from tiewise.input.formats.decoder import Decoder
+from tiewise.input.formats.description import SchemaRules, describe
+from tiewise.input.formats.schema import COMMENT, FAULT, LINE
+from tiewise.input.formats.side_text import Shape, chosen_columns, side_schema
+from tiewise.input.frames import arrow_table
+from tiewise.input.opening import transport_for
+from tiewise.input.tables import table_fingerprint
+from tiewise.input.transports import DirectTransport, Transport
+from tiewise.input.values.arrays import printable
+from tiewise.storage.base import local_path
+from tiewise.storage.listing import File
+
+MAX_BYTES = 2 << 30
+"""The driver reads the files of a side table, up to this size. Catalog tables have no limit."""
+
+PEOPLE = Shape(1, 1, "a column of ids", only_keys=True)
+PAIRS = Shape(2, 2, "two columns of ids")
+ATTRIBUTES = Shape(1, 2, "a column of ids and at least one of categories")
+PERIODS = Shape(2, 2, "the columns start,end and perhaps a label", has_ids=False)
+_HEAD_SIZE = 1 << 20
+
+type LazyEngine = Engine | Callable[[], Engine]
+
+
+class _Listed(NamedTuple):
+    files: list[File]
+    transport: Transport
+
+
+def fingerprint_of(source: str | os.PathLike[str], engine: LazyEngine) -> str:
+    found = _locate(os.fspath(source), engine)
+    if isinstance(found, _Listed):
+        return fingerprint(found.files)
+    return table_fingerprint(_started(engine), found)
+
+
+def load(
+    source: Any, engine: Engine, shape: Shape, encoding: str = "utf-8"
+) -> pa.Table | DataFrame:
+    """Read files and Python objects into an Arrow table. What Spark holds stays there."""
+    if isinstance(source, str | os.PathLike):
+        found = _locate(os.fspath(source), engine)
+        table = (
+            _read_files(found, shape, encoding)
+            if isinstance(found, _Listed)
+            else engine.spark.table(found)
+        )
+    elif hasattr(source, "sparkSession"):
+        table = source
+    elif isinstance(source, pd.DataFrame):
+        table = arrow_table(
+            source, with_index=len(source.columns) < shape.columns or shape is ATTRIBUTES
+        )
+    elif isinstance(source, Mapping) or not isinstance(source, Iterable):
+        raise InputError("Give a path, a table's name, a DataFrame or a list.")
+    else:
+        is_flat = isinstance(source, np.ndarray | pd.Series | pd.Index)
+        frame = (
+            pd.DataFrame(np.asarray(source))
+            if is_flat
+            else pd.DataFrame(list(source), dtype=object)
+        )
+        if frame.empty:
+            raise InputError("The list is empty.")
+        table = arrow_table(frame.rename(columns=lambda at: f"column {at + 1}"))
+    if len(table.columns) < shape.columns:
+        raise InputError(f"It needs {shape.described}, and has only one column.")
+    if isinstance(table, pa.Table):
+        return table.select(chosen_columns(table.column_names, shape))
+    chosen_columns(table.columns, shape)
+    return table
+
+
+def _locate(name: str, engine: LazyEngine) -> _Listed | str:
+    """Return the files that `name` stands for, or the name itself if it is a catalog table's."""
+    transport: Transport = DirectTransport()
+    if local_path(name) is not None:
+        try:
+            return _Listed(without_empty_parts(list_files([name], transport.system)), transport)
+        except InputError:
+            if may_name_table(name):
+                with translate_query_errors(f"{name} is neither a file nor a table"):
+                    _started(engine).spark.table(name).schema  # noqa: B018 (forces the look-up)
+                return name
+            if transport.system.exists(transport.system.absolute(name)):
+                raise
+    transport = transport_for([name], lambda: _started(engine), is_here=False)
+    with translate_query_errors(f"Cannot read {name}"):
+        return _Listed(without_empty_parts(list_files([name], transport.system)), transport)
+
+
+def _read_files(found: _Listed, shape: Shape, encoding: str) -> pa.Table:
+    if sum(file.size for file in found.files) > MAX_BYTES:
+        raise InputError("Its files are over the limit of 2 GiB. Give it as a catalog table.")
+    tables = found.transport.peek(found.files, partial(_read_file, shape, encoding), in_full=True)
+    first = tables[0].schema
+    if shape.only_keys:
+        tables = [table.rename_columns(first.names) for table in tables]
+    kinds = {frozenset(zip(t.schema.names, t.schema.types, strict=True)) for t in tables}
+    if len(kinds) > 1:
+        raise InputError(f"The files beside {found.files[0].path} do not all have the same columns.")
+    return pa.concat_tables(table.select(first.names) for table in tables)
+
+
+def _read_file(shape: Shape, encoding: str, path: str, opened: pa.NativeFile) -> pa.Table:
+    rules = SchemaRules(encoding, "#", None, partial(side_schema, shape), lambda typed, _: typed)
+    schema = describe(path, opened, rules, _HEAD_SIZE).schema
+    names = chosen_columns(schema.names, shape)
+    decoder = Decoder(schema, names, names, encoding)
+    batches = list(decoder.file(0, path, opened))
+    if schema.kind == "Parquet":
+        none = pa.RecordBatch.from_pylist([], pa.schema(decoder.stored))
+        return pa.Table.from_batches(batches or [decoder.batch(0, path, none)]).select(names)
+    parts = []
+    for batch in batches:
+        if (fault := batch[FAULT][0].as_py()) is None:
+            parts.append(pa.table({n: printable(batch[n]) for n in names} | {LINE: batch[LINE]}))
+        elif fault != COMMENT:
+            raise InputError(f"{path}, line {batch[LINE][0]}: {fault}.")
+    if not parts:
+        raise InputError(f"{path} has no rows.")
+    table = pa.concat_tables(parts)
+    # A spreadsheet may end every line with a separator.
+    while len(names) > shape.columns and names[-1] == f"column {schema.names.index(names[-1]) + 1}":
+        if pc.any(pc.not_equal(table[names[-1]], "")).as_py():
+            break
+        names.pop()
+    return (table if shape.only_keys else table.sort_by(LINE)).select(names)
+
+
+def _started(engine: LazyEngine) -> Engine:
+    return engine if isinstance(engine, Engine) else engine()
