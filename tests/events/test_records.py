@@ -10,7 +10,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tests.events.plain import Read, at, save, text_of
+from tests.input.plain import at, save, text_of
+from tests.input.transports import Read
 from tiewise import InputError
 from tiewise.events.consolidation import Merging, consolidate
 from tiewise.events.ids import Ids
@@ -29,7 +30,7 @@ def table(folder, header, *rows):
     ("out", "into"), [("out", "in"), ("Outgoing", "Incoming"), ("true", "false"), ("MOC", "MTC")]
 )
 @pytest.mark.parametrize("oriented", [False, True])
-def test_two_sides_are_one_event(tmp_path, out, into, oriented):
+def test_two_sides_are_one_event(reader, tmp_path, out, into, oriented):
     rows = [
         ["a", "b", 100, 60, out],
         ["b", "a", 130, 60, into],
@@ -42,14 +43,14 @@ def test_two_sides_are_one_event(tmp_path, out, into, oriented):
     if oriented:
         rows = [[*(row[:2] if row[4] == out else row[1::-1]), *row[2:]] for row in rows]
     people = "caller,callee" if oriented else "msisdn,counterpart"
-    read = Read(table(tmp_path, f"{people},time,duration,direction", *rows))
+    read = reader(table(tmp_path, f"{people},time,duration,direction", *rows))
     calls = [(100, 60), (500, 60), (531, 60), (900, 10), (900, 11)]
     assert read.events == [*(("a", "b", *call) for call in calls), ("x", "a", 950, None)]
     assert read.accounting == {"rows_read": 7, "events": 6, "paired_sides": 1}
     assert read.served == {"a", "b"}
 
 
-def test_call_id_decides_before_duration(tmp_path):
+def test_call_id_decides_before_duration(reader, tmp_path):
     rows = [
         ["a", "b", 100, "", "out", "c1"],
         ["b", "a", 300, 61, "in", "c1"],
@@ -59,46 +60,46 @@ def test_call_id_decides_before_duration(tmp_path):
         ["b", "a", 702, 7, "in", ""],
         ["b", "a", 9 * DAY, 5, "in", "c2"],  # the id, used again
     ]
-    read = Read(table(tmp_path, "served,other,time,duration,direction,call_id", *rows))
+    read = reader(table(tmp_path, "served,other,time,duration,direction,call_id", *rows))
     assert [e[2:] for e in read.events] == [(100, 61), (500, 5), (500, 5), (700, 7), (9 * DAY, 5)]
 
 
-def test_call_across_the_edge_is_in_one_observation(tmp_path):
+def test_call_across_the_edge_is_in_one_observation(reader, tmp_path):
     rows = [["a", "b", t, 5, "out"] for t in (10, 99, 150, 160)] + [["b", "a", 101, 5, "in"]]
     file = table(tmp_path, "served,other,time,duration,direction", *rows)
-    assert (Read(file, end=100).times, Read(file, start=100).times) == ([10, 99], [150, 160])
+    assert (reader(file, end=100).times, reader(file, start=100).times) == ([10, 99], [150, 160])
 
 
-def test_direction_under_another_name_is_noticed(tmp_path):
+def test_direction_under_another_name_is_noticed(reader, tmp_path):
     rows = [["a", "b", 1, "MOC"], ["b", "a", 2, "MTC"], ["a", "b", 90, "MOC"]]
     file = table(tmp_path, "msisdn,counterpart,time,rec", *rows)
     with pytest.raises(InputError, match="--columns direction=rec"):
-        Read(file)
-    assert Read(file, columns="direction=rec").times == [1, 90]
-    assert Read(file, columns="direction=_").times == [1, 2, 90]
+        reader(file)
+    assert reader(file, columns="direction=rec").times == [1, 90]
+    assert reader(file, columns="direction=_").times == [1, 2, 90]
 
 
-def test_numeric_direction_is_read_only_if_its_name_explains_it(tmp_path):
+def test_numeric_direction_is_read_only_if_its_name_explains_it(reader, tmp_path):
     rows = [["a", "b", 1, 1], ["a", "b", 90, 0]]
-    assert [e[0] for e in Read(table(tmp_path, "served,other,t,incoming", *rows)).events] == [
+    assert [e[0] for e in reader(table(tmp_path, "served,other,t,incoming", *rows)).events] == [
         "b",
         "a",
     ]
     with pytest.raises(InputError, match="neither in nor out: '1'"):
-        Read(table(tmp_path, "served,other,t,direction", *rows))
+        reader(table(tmp_path, "served,other,t,direction", *rows))
 
 
-def test_duplicates_are_kept_counted_or_dropped(tmp_path):
+def test_duplicates_are_kept_counted_or_dropped(reader, tmp_path):
     rows = [["a", "b", 1, "x"]] * 3 + [["a", "b", 1, "y"], ["b", "a", 1, "x"], ["a", "b", 2, "x"]]
     file = table(tmp_path, "from,to,t,cell", *rows)
-    kept = Read(file)
+    kept = reader(file)
     assert len(kept.events) == 6
     assert "3 rows repeat another" in kept.summary
-    dropped = Read(file, deduplicate=True)
+    dropped = reader(file, deduplicate=True)
     assert dropped.accounting == {"rows_read": 6, "events": 4, "duplicates_dropped": 2}
 
 
-def test_snapshots_merge(tmp_path):
+def test_snapshots_merge(reader, tmp_path):
     rows = [
         [60, 2, 1],
         [20, 1, 2],
@@ -108,7 +109,7 @@ def test_snapshots_merge(tmp_path):
         [120, 1, 2],
         [80, 1, 3, "A"],
     ]
-    read = Read(save(tmp_path, text_of(rows, "\t")), format="sociopatterns")
+    read = reader(save(tmp_path, text_of(rows, "\t")), format="sociopatterns")
     contacts = [({*event[:2]}, *event[2:]) for event in read.events]
     assert contacts == [({"1", "2"}, 20, 60), ({"1", "3"}, 80, 20), ({"1", "2"}, 100, 40)]
     assert read.accounting == {
@@ -117,52 +118,52 @@ def test_snapshots_merge(tmp_path):
         "merged_snapshots": 3,
         "repeated_snapshots": 1,
     }
-    assert read.outcome.timeline.last_snapshot == 120e6
-    assert not read.outcome.plan.directed
+    assert read.report.timeline.last_snapshot == 120e6
+    assert not read.report.plan.directed
 
 
-def test_mass_mailings(tmp_path):
+def test_mass_mailings(reader, tmp_path):
     rows = [["a", n, 10.5] for n in "bcd"] + [["a", "b", 11], ["e", "b", 10], ["e", "c", 10]]
-    read = Read(table(tmp_path, "from,to,t", *rows, rows[-1]), max_recipients=2, deduplicate=True)
+    read = reader(table(tmp_path, "from,to,t", *rows, rows[-1]), max_recipients=2, deduplicate=True)
     assert [event[:2] for event in read.events] == [("e", "b"), ("e", "c"), ("a", "b")]
     assert read.accounting["mass_mailings"] == 3
 
 
-def test_rejected_rows(tmp_path):
-    bad = ["a,b,soon,1", "a,b,5", "a,b,5,1,2", 'a,"b,5,1']
+def test_rejected_rows(reader, tmp_path):
+    bad = ["a,b,soon,1", "a,b", "a,b,5,1,2", 'a,"b,5,1']
     good = [f"a,b,{t},1" for t in range(396)]
     file = save(tmp_path, "\n".join(["from,to,t,duration", *bad, *good]))
-    assert Read(file).rejected == [
+    assert reader(file).rejected == [
         (2, "its time cannot be read", bad[0]),
-        (3, "it has 3 fields where 4 are expected", bad[1]),
+        (3, "it has 2 fields where 4 are expected", bad[1]),
         (4, "it has 5 fields where 4 are expected", bad[2]),
         (5, "it has an unclosed or stray quote", bad[3]),
     ]
     with pytest.raises(InputError, match=r"(?s)4 of 400 rows.*calls.csv, line 2.*'soon'"):
-        Read(file, max_rejected="0.9%")
+        reader(file, max_rejected="0.9%")
 
 
-def test_strays(tmp_path):
+def test_strays(reader, tmp_path):
     start = int(at("2019-06-01"))
     rows = [["a", "b", start + 3600 * hour] for hour in range(240)]
     file = table(tmp_path, "from,to,t", *rows, ["a", "b", 0], ["a", "b", start * 2])
     with pytest.raises(InputError, match=r"2 of 242 events.*--start 2019-06-01 --end 2019-06-11"):
-        Read(file)
-    assert len(Read(file, start="2019-06-01", end="2019-06-11").events) == 240
+        reader(file)
+    assert len(reader(file, start="2019-06-01", end="2019-06-11").events) == 240
 
-    near = Read(table(tmp_path, "from,to,t", *rows, ["a", "b", start - 29 * DAY]))
+    near = reader(table(tmp_path, "from,to,t", *rows, ["a", "b", start - 29 * DAY]))
     assert "no events for 29.0 days" in near.summary
-    many = Read(table(tmp_path, "from,to,t", *rows, *[["a", "b", start - 90 * DAY]] * 3))
+    many = reader(table(tmp_path, "from,to,t", *rows, *[["a", "b", start - 90 * DAY]] * 3))
     assert "no events for 90.0 days" in many.summary
 
 
-def test_max_gap(tmp_path):
+def test_max_gap(reader, tmp_path):
     file = table(tmp_path, "from,to,t", ["a", "b", 0], ["c", "d", 600], ["a", "b", 700])
-    assert len(Read(file, max_gap="10m").events) == 3
+    assert len(reader(file, max_gap="10m").events) == 3
     with pytest.raises(InputError, match="from 0 s to 600 s, and --max-gap allows 599s"):
-        Read(file, max_gap="599s")
+        reader(file, max_gap="599s")
     with pytest.raises(InputError, match="from 700 s to 2000 s"):
-        Read(file, max_gap="10m", end=2000)
+        reader(file, max_gap="10m", end=2000)
 
 
 T0, T1 = "2020-01-01 00:00:42", "2020-01-02 10:00:00"
@@ -183,12 +184,12 @@ PRESET_SAMPLES = {
 
 
 @pytest.mark.parametrize("preset", PRESET_SAMPLES)
-def test_presets(tmp_path, preset):
+def test_presets(reader, tmp_path, preset):
     save(tmp_path, PRESET_SAMPLES[preset], "u.csv")
     if preset == "bandicoot":
         save(tmp_path, PRESET_SAMPLES[preset].splitlines()[0] + f"\ncall,in,u,{T0},25,4\n", "v.csv")
     durations = (None, None) if preset in ("snap", "konect") else (25, 0)
-    read = Read(tmp_path, format=preset)
+    read = reader(tmp_path, format=preset)
     assert read.events == [("u", "v", at(T0), durations[0]), ("v", "u", at(T1), durations[1])]
     assert read.served == ({"u", "v"} if preset in ("flowdb", "bandicoot") else set())
 
@@ -225,10 +226,10 @@ def colliding_ids():
     raise AssertionError("no collision was found")
 
 
-def test_hash_collision_merges_nobody(tmp_path):
+def test_hash_collision_merges_nobody(reader, tmp_path):
     one, other = colliding_ids()
     assert len(set(Ids(True).keys(pa.array([one, other])))) == 1
-    read = Read(table(tmp_path, "from,to,t", [one, "x", 1], [other, "x", 2], [one, other, 3]))
+    read = reader(table(tmp_path, "from,to,t", [one, "x", 1], [other, "x", 2], [one, other, 3]))
     assert [event[:2] for event in read.events] == [(one, "x"), (other, "x"), (one, other)]
 
 
@@ -293,7 +294,7 @@ def test_histories_are_sorted_in_a_total_order(ties):
     assert counts == Counter(duplicates=size - len(set(expected)))
 
 
-def test_as_many_sides_pair_as_can(tmp_path):
+def test_as_many_sides_pair_as_can(reader, tmp_path):
 
     rng = random.Random(1)
     rows = [
@@ -308,5 +309,5 @@ def test_as_many_sides_pair_as_can(tmp_path):
         and one[3] == other[3]
         and abs(one[2] - other[2]) <= 30
     )
-    read = Read(table(tmp_path, "caller,callee,t,duration,direction", *rows))
+    read = reader(table(tmp_path, "caller,callee,t,duration,direction", *rows))
     assert read.accounting["paired_sides"] == len(networkx.max_weight_matching(graph))

@@ -6,9 +6,8 @@ import pandas as pd
 import pyarrow as pa
 import pytest
 
-from tests.events.plain import at, save, text_of
+from tests.input.plain import CASES, at, save, text_of
 from tiewise import InputError
-from tiewise.events import side_tables
 from tiewise.events.histories import People
 from tiewise.events.ids import Ids
 from tiewise.events.side_tables import (
@@ -19,7 +18,9 @@ from tiewise.events.side_tables import (
     require_match,
     side_fingerprint,
 )
+from tiewise.input import side_tables
 from tiewise.input.settings import ReadSettings
+from tiewise.input.values.ids import Spelling
 
 STYLES = {
     "no header": lambda _, rows: text_of(rows),
@@ -39,7 +40,9 @@ each_style = pytest.mark.parametrize("style", STYLES.values(), ids=STYLES)
 
 
 def events_with(engine=None, text_ids=True, **settings):
-    return SimpleNamespace(engine=engine, ids=Ids(text_ids), settings=ReadSettings.parse(settings))
+    return SimpleNamespace(
+        engine=engine, ids=Ids(text_ids), spelling=Spelling(), settings=ReadSettings.parse(settings)
+    )
 
 
 def loaded(source, shape):
@@ -127,7 +130,7 @@ def test_pairs(tmp_path, style):
 
 
 @pytest.mark.parametrize(
-    ("reader", "text", "message"),
+    ("kind", "text", "message"),
     [
         ("periods", "01/02/2019,03/02/2019\n", "cannot be told apart"),
         ("periods", "start,end\n10,20\n30,noon\n", "'noon' in period 2 is not a time"),
@@ -141,10 +144,10 @@ def test_pairs(tmp_path, style):
         ("attributes", "id,team\n1,é\n".encode("cp1252"), "--encoding"),
     ],
 )
-def test_faults_are_named(tmp_path, reader, text, message):
+def test_faults_are_named(tmp_path, kind, text, message):
     file = save(tmp_path, text)
     with pytest.raises(InputError, match=f"--option: .*{message}"):
-        if reader == "periods":
+        if kind == "periods":
             read_periods(events_with(), file, "--option")
         else:
             read_attributes(None, file, pa.string(), "--option")
@@ -179,3 +182,35 @@ def test_fingerprint_follows_the_file(tmp_path):
     before = side_fingerprint(save(tmp_path, "1\n"), None)
     assert side_fingerprint(tmp_path / "calls.csv", None) == before
     assert side_fingerprint(save(tmp_path, "1\n2\n"), None) != before
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        '"","i","j","w"\n"1","a","b",7\n"2","b","a",6\n"3","a","c",0\n',
+        '"","one","two","w"\n"4","a","b",7\n"9","b","a",6\n"2","a","c",0\n',
+        '"one" "two" "w"\n"1" "a" "b" 7\n"2" "b" "a" 6\n"3" "a" "c" 0\n',
+        ",one,two,w\n0,a,b,7\n1,b,a,6\n2,a,c,0\n",
+    ],
+)
+def test_row_numbers_are_passed_over(tmp_path, text):
+    columns = loaded(save(tmp_path, text), side_tables.PAIRS).values()
+    assert list(map("".join, columns)) == ["aba", "bac", "760"]
+
+
+def test_labels_of_a_phone_study():
+    columns = loaded(CASES / "phone-study-labels.csv", side_tables.PAIRS)
+    assert list(columns) == ["source", "target", "weight", "date"]
+    assert len(set(map(frozenset, zip(columns["source"], columns["target"], strict=True)))) == 5
+
+
+def test_ids_under_no_name_are_not_row_numbers(tmp_path):
+    file = save(tmp_path, ",team,floor\n1,a,x\n2,a,y\n3,b,y\n")
+    assert loaded(file, side_tables.ATTRIBUTES)["column 1"] == ["1", "2", "3"]
+
+
+def test_ids_are_spelt_as_the_events_are(tmp_path):
+    rows = ["id,team", "600 000 001,a", "Ines <INES@mill.example>,b", "4101,c", "unknown,d"]
+    file, spelling = save(tmp_path, "\n".join(rows)), Spelling(False, "ES", "phones")
+    table = read_attributes(None, file, pa.string(), "--attributes", "utf-8", spelling)
+    assert table["node"].to_pylist() == ["+34600000001", "ines@mill.example", "4101"]

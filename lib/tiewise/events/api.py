@@ -17,16 +17,16 @@ from tiewise.engine.session import spark_session
 from tiewise.errors import InputError
 from tiewise.events.dataset import Events
 from tiewise.events.frames import event_frame
-from tiewise.input.frames import arrow_table, spark_frame
 from tiewise.events.histories import People
-from tiewise.input.file_source import FileSource
-from tiewise.input.transports import DirectTransport
-from tiewise.input.partitions import Window
+from tiewise.events.metadata import EventMetadata
 from tiewise.events.plan import Inherited
 from tiewise.events.reading import Input, open_input
-from tiewise.input.tables import FrameSource
-from tiewise.events.metadata import EventMetadata
+from tiewise.input.file_source import FileSource
+from tiewise.input.frames import arrow_table, spark_frame
+from tiewise.input.partitions import Window
 from tiewise.input.settings import InputSettings, ReadSettings
+from tiewise.input.tables import FrameSource
+from tiewise.input.transports import DirectTransport
 
 Path = str | os.PathLike[str]
 
@@ -59,6 +59,9 @@ def read_events(
         paths = [source] if isinstance(source, str | os.PathLike) else source or []
         chosen = InputSettings.parse({"inputs": [os.fspath(p) for p in paths], **settings})
         events = open_input(chosen, lambda: engine, engine.shares_disk).read(engine)
+    # A checkpoint of the frame keeps its metadata, and would still need the list of served people.
+    if not events.has_served:
+        engine.release_with(frame, lambda: _by_reading.pop(metadata.reading).blocks.release())
     metadata = EventMetadata.of(events)
     frame = event_frame(events, metadata.for_columns(events.accounting))
     _returned[frame] = _by_reading[metadata.reading] = events

@@ -115,8 +115,10 @@ def _merge_legs(
             if not call[row]:
                 continue
             slot = call[row] & (size - 1)
-            while (leg := slots[slot]) >= 0 and (call[leg] != call[row] or kinds[leg] != kinds[row]):
+            leg = slots[slot]
+            while leg >= 0 and (call[leg] != call[row] or kinds[leg] != kinds[row]):
                 slot = (slot + 1) & (size - 1)
+                leg = slots[slot]
             if leg < 0 or time[row] - time[leg] > life:
                 slots[slot] = row
             else:

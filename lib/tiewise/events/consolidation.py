@@ -1,17 +1,16 @@
-"""Turn the records of one bucket into each tie's history: sorted, with one event for each contact."""
+"""Turn the records of one bucket into each tie's sorted history, with an event a contact."""
 
 from collections import Counter
 from typing import NamedTuple
 
 import numpy as np
 
-from tiewise.clock import DAY
 from tiewise.engine.serialisation import take
+from tiewise.events.calls import SortedRows, comparable, merge_legs, pair_sides
 from tiewise.events.histories import Histories
 from tiewise.events.packing import FORWARD, Records
-from tiewise.events.calls import SortedRows, comparable, merge_legs, pair_sides
 from tiewise.input.values.calls import INCOMING
-from tiewise.kernels.arrays import Array, Bools, Floats, Ints, group_rows, number_pairs, row_of_item
+from tiewise.kernels.arrays import Array, Bools, Ints, group_rows, number_pairs, row_of_item
 from tiewise.kernels.jit import kernel
 from tiewise.settings import MICROS
 

@@ -9,18 +9,18 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from tiewise.engine.serialisation import Addressed
-from tiewise.events.stages import described
 from tiewise.events.columns import ACTIVITY, REJECTED
 from tiewise.events.histories import Histories, People
 from tiewise.events.ids import Ids
 from tiewise.events.report import ReadReport
-from tiewise.input.records import RowCounts, Rejects
+from tiewise.events.stages import described
 from tiewise.events.timeline import Timeline
-from tiewise.input.values.times import parse_moment
+from tiewise.input.records import Rejects, RowCounts
 from tiewise.input.settings import ReadSettings
+from tiewise.input.values.ids import Spelling
+from tiewise.input.values.times import parse_moment
 from tiewise.kernels.arrays import Bools, Ints
 from tiewise.settings import MICROS
-from tiewise.input.values.ids import Spelling
 lazy from tiewise.engine.blocks import Kept
 lazy from tiewise.engine.core import Engine
 lazy from tiewise.engine.rows import Rows

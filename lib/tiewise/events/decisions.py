@@ -4,11 +4,9 @@ from collections.abc import Iterator
 
 from tiewise.events.plan import Plan
 from tiewise.events.reading import Input
-from tiewise.input.conventions import COPIES, Conventions
-from tiewise.input.sources import Group, names_are_ids
-from tiewise.input.values.addresses import HAS_ADDRESS
-from tiewise.input.conventions import sampled_ids
-from tiewise.input.values.arrays import matches
+from tiewise.input.conventions import COPIES, Conventions, sampled_ids
+from tiewise.input.sources import Group
+from tiewise.input.values.addresses import have_addresses
 
 _MOST_GROUPS_SHOWN = 5
 _SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars", " ": "spaces"}
@@ -40,7 +38,7 @@ def describe_decisions(opened: Input) -> list[str]:
 def _of_ids(plan: Plan, groups: list[Group]) -> Iterator[str]:
     if not plan.ids.is_text:
         return
-    if any(matches(sampled_ids(group), HAS_ADDRESS).any() for group in groups):
+    if any(have_addresses(sampled_ids(group)).any() for group in groups):
         yield "A list of addresses gives an event for each distinct recipient."
         if not plan.spelling.exact:
             yield "Mail addresses ignore case and display name."

@@ -4,17 +4,16 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 from pyspark.sql import DataFrame
 
-from tiewise.engine.core import Engine
 from tiewise.engine.rows import Rows
 from tiewise.engine.serialisation import Addressed, Inbox, concatenate
 from tiewise.events.dataset import Events
 from tiewise.events.histories import NO_CHANNEL, Histories, Names
 from tiewise.kernels.arrays import Ints, key_buckets, row_of_item, split_rows
+
 
 class _HalfNamed(NamedTuple):
     ties: Histories

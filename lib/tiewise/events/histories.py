@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import pyarrow as pa
 
-from tiewise.input.records import NO_CHANNEL as NO_CHANNEL  # noqa: PLC0414 (it marks events too)
+from tiewise.input.records import NO_CHANNEL as NO_CHANNEL
 from tiewise.kernels.arrays import Array, Bools, Floats, Ints, take_ragged
 
 MOST_CHANNELS = 8

@@ -86,7 +86,9 @@ class Packer:
         found, rows, size = RowCounts(), 0, 0
         waiting: list[_Waiting] = []
         # Each distinct text id of a pack is respelt and hashed once, so those packs are large.
-        most = _PACK_ROWS[1] if self.ids.is_text else np.clip(self.buckets * _BLOCK_ROWS, *_PACK_ROWS)
+        most = (
+            _PACK_ROWS[1] if self.ids.is_text else np.clip(self.buckets * _BLOCK_ROWS, *_PACK_ROWS)
+        )
         for number, (group, batch) in enumerate(batches):
             parser = RowParser(batch, self.conventions[group], self.rules)
             parsed = parser.parse()
@@ -119,7 +121,10 @@ class Packer:
         ids = pa.chunked_array([*(one.first for one in waiting), *(one.second for one in waiting)])
         recipients = None
         if any(one.recipients is not None for one in waiting):
-            sizes = (np.ones(len(w.first), np.int64) if w.recipients is None else w.recipients for w in waiting)
+            sizes = (
+                np.ones(len(w.first), np.int64) if w.recipients is None else w.recipients
+                for w in waiting
+            )
             recipients = np.concatenate(list(sizes))
         waiting.clear()
         if self.ids.is_text:

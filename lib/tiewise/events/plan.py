@@ -56,7 +56,9 @@ class Plan:
 
     @property
     def directed(self) -> bool:
-        return not self.settings.undirected and not any(c.schema.undirected for c in self.conventions)
+        return not self.settings.undirected and not any(
+            c.schema.undirected for c in self.conventions
+        )
 
     @property
     def has_sides(self) -> bool:

@@ -1,20 +1,18 @@
 """Put the input's first rows through the steps of a run, without Spark."""
 
-from collections.abc import Iterable
-
 import numpy as np
 
 from tiewise.clock import local_datetime
 from tiewise.engine.serialisation import DRIVER, Addressed, Inbox, serialise
 from tiewise.events.histories import Histories, Names
-from tiewise.events.report import ReadReport
-from tiewise.input.records import RowCounts
 from tiewise.events.plan import Plan
+from tiewise.events.reading import Input
+from tiewise.events.report import ReadReport
 from tiewise.events.spellings import check_names, may_be_spelt_twice
+from tiewise.events.timeline import Timeline
+from tiewise.input.records import RowCounts
 from tiewise.input.sources import hiding_ids
 from tiewise.input.transports import Batches
-from tiewise.events.reading import Input
-from tiewise.events.timeline import Timeline
 from tiewise.kernels.arrays import row_of_item
 
 PREVIEW_ROWS = 1_000_000
@@ -47,7 +45,8 @@ class Preview:
     def summary(self) -> list[str]:
         lines = self.report().summary if self.whole else self._partial_summary()
         rejected = (
-            self.plan.for_logs(f"  {f}{f', line {n}' if n else ''}: {why}") for f, n, why in self.found.examples
+            self.plan.for_logs(f"  {f}{f', line {n}' if n else ''}: {why}")
+            for f, n, why in self.found.examples
         )
         return [
             *lines,

@@ -47,7 +47,9 @@ class Input:
                 parser.parse()
                 found.add(parser.found)
             if not (rows := found.counts["rows_read"] - found.counts["comment_lines"]):
-                raise InputError(f"{where} has no rows{' that --where keeps' * bool(settings.where)}.")
+                raise InputError(
+                    f"{where} has no rows{' that --where keeps' * bool(settings.where)}."
+                )
             if found.counts["rejected"] == rows and not settings.where:
                 check_rejected(found, settings.max_rejected)
             return cls(source, plan.corrected(found, whole=False))
@@ -70,7 +72,9 @@ class Input:
                     elif (corrected := plan.corrected(found)) is not plan:
                         plan = corrected
                     else:
-                        report = ReadReport.of(plan, found, blocks.driver_results(Timeline)).checked()
+                        report = ReadReport.of(
+                            plan, found, blocks.driver_results(Timeline)
+                        ).checked()
                         if may_be_spelt_twice(plan, found):
                             check_spellings(blocks, buckets, plan.where)
                         has_served = report.has_served or served is not None

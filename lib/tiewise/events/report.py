@@ -1,6 +1,5 @@
 """What reading found: where each row went, and whether the events can be trusted."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,9 +7,9 @@ from tiewise.clock import DAY, HOUR, local_datetime
 from tiewise.errors import InputError
 from tiewise.events.columns import EXTRA_RECIPIENTS, KINDS
 from tiewise.events.histories import MOST_CHANNELS
-from tiewise.input.records import RowCounts
 from tiewise.events.plan import Plan
 from tiewise.events.timeline import Timeline
+from tiewise.input.records import RowCounts
 from tiewise.input.values.times import UNDATED_BEFORE
 from tiewise.settings import MICROS
 
@@ -24,7 +23,10 @@ _REPORTED_SILENCE = DAY
 
 
 def check_rejected(found: RowCounts, allowed: float) -> None:
-    rejected, rows = found.counts["rejected"], found.counts["rows_read"] - found.counts["comment_lines"]
+    rejected, rows = (
+        found.counts["rejected"],
+        found.counts["rows_read"] - found.counts["comment_lines"],
+    )
     if rejected <= allowed * rows * (1 + 1e-12) and rejected < max(rows, 1):
         return
     remedy = max(_REMEDIES, key=lambda role: found.counts[f"rejected_{role}"])
@@ -178,7 +180,9 @@ def _sum(found: RowCounts, events: int) -> str:
     counts = found.counts
     terms = [f"{counts[kind]:,} {label}" for kind, label in KINDS.items() if counts[kind]]
     extra = f" + {counts[EXTRA_RECIPIENTS]:,} further recipients" * bool(counts[EXTRA_RECIPIENTS])
-    return f"{counts['rows_read']:,} rows read{extra} = {' + '.join([f'{events:,} events', *terms])}"
+    return (
+        f"{counts['rows_read']:,} rows read{extra} = {' + '.join([f'{events:,} events', *terms])}"
+    )
 
 
 def _length(micros: int) -> str:

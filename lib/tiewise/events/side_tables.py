@@ -78,7 +78,12 @@ def read_people(events: Events, source: Any, option: str) -> Blocks:
 
 
 def read_pairs(
-    engine: Engine, source: Any, id_type: pa.DataType, option: str, encoding: str = "utf-8", spelling: Spelling = _AS_WRITTEN
+    engine: Engine,
+    source: Any,
+    id_type: pa.DataType,
+    option: str,
+    encoding: str = "utf-8",
+    spelling: Spelling = _AS_WRITTEN,
 ) -> DataFrame:
     """Return `node_a`, `node_b`, and then the other columns under their own names."""
 
@@ -107,7 +112,12 @@ def read_pairs(
 
 
 def read_attributes(
-    engine: Engine, source: Any, id_type: pa.DataType, option: str, encoding: str = "utf-8", spelling: Spelling = _AS_WRITTEN
+    engine: Engine,
+    source: Any,
+    id_type: pa.DataType,
+    option: str,
+    encoding: str = "utf-8",
+    spelling: Spelling = _AS_WRITTEN,
 ) -> pa.Table:
     """Return `node`, each person once, and then columns of text in which a blank is null."""
     with _naming_option(option):
@@ -163,7 +173,9 @@ def _period_times(edges: pa.Array, events: Events) -> Any:
     )
 
 
-def _cast_ids(column: pa.Array | pa.ChunkedArray, id_type: pa.DataType, spelling: Spelling) -> pa.Array:
+def _cast_ids(
+    column: pa.Array | pa.ChunkedArray, id_type: pa.DataType, spelling: Spelling
+) -> pa.Array:
     ids, to_text = arrays.simplified(column), id_type == pa.string()
     if arrays.is_text(ids) and not to_text:
         ids = pc.replace_substring_regex(arrays.as_text(ids), r"^\+?0*(\d+)(?:\.0*)?$", r"\1")

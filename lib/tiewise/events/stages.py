@@ -11,8 +11,8 @@ from tiewise.engine.serialisation import DRIVER, Addressed, Inbox, scatter, take
 from tiewise.events.consolidation import Merging, consolidate, find_mailings
 from tiewise.events.histories import Histories, Names, People
 from tiewise.events.packing import Records
-from tiewise.input.records import RowCounts, Rejects
 from tiewise.events.timeline import Grain, Timeline
+from tiewise.input.records import Rejects, RowCounts
 from tiewise.input.values.phones import count_styles
 from tiewise.kernels.arrays import number_pairs, pair_buckets
 

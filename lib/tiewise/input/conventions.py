@@ -11,7 +11,7 @@ from tiewise.errors import InputError
 from tiewise.input.formats.schema import FileSchema
 from tiewise.input.settings import ReadSettings
 from tiewise.input.sources import Group
-from tiewise.input.values.addresses import HAS_ADDRESS
+from tiewise.input.values.addresses import have_addresses
 from tiewise.input.values.arrays import is_text, matches
 from tiewise.input.values.calls import INCOMING, OUTGOING, parse_directions
 from tiewise.input.values.ids import holds_integers, is_list, parse_ids
@@ -40,7 +40,8 @@ class Conventions(NamedTuple):
         if settings.channel and "channel" not in roles:
             raise InputError(
                 f"--channel needs a channel column, and {group.where} has none. The columns are: "
-                f"{', '.join(schema.names + schema.partitions)}. Name it with --columns channel=NAME."
+                f"{', '.join(schema.names + schema.partitions)}. "
+                "Name it with --columns channel=NAME."
             )
         time = find_time_format(group.column(roles["time"]), roles["time"], settings, group.where)
         # Only JSON's keys show that they are integers once SQL has seen them as text.
@@ -70,14 +71,14 @@ def _confirmed_roles(group: Group, settings: ReadSettings) -> frozendict[str, st
     """Take back the roles that a name suggested and the rest of the file does not bear out."""
     roles, mapped = dict(group.schema.roles), settings.columns or ()
     # Beside `dstchannel`, Asterisk's `channel` names the line of one call.
-    if "dstchannel" in map(plain, group.schema.names) and not settings.channel:
-        if "channel" not in mapped:
-            roles.pop("channel", None)
-    for role in roles.keys() & COPIES - set(mapped):
+    is_chosen = settings.channel or "channel" in mapped
+    if "dstchannel" in map(plain, group.schema.names) and not is_chosen:
+        roles.pop("channel", None)
+    for role in (roles.keys() & COPIES) - set(mapped):
         # In call records, `cc` is a country code.
         people, copied = sampled_ids(group), _ids(group, roles[role])
         named = pc.utf8_trim_whitespace(pc.split_pattern_regex(copied, "[;\x1f]").flatten())
-        is_mail = matches(pa.concat_arrays([people, copied]), HAS_ADDRESS).any()
+        is_mail = have_addresses(pa.concat_arrays([people, copied])).any()
         is_known = pc.any(pc.is_in(named.filter(~matches(named, r"^\+?\d{1,3}$")), people)).as_py()
         if not is_mail and not is_known:
             del roles[role]

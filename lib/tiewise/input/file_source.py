@@ -1,40 +1,54 @@
 """Files as a source of rows, whichever transport brings their bytes."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import contextmanager
 from functools import partial, reduce
 from operator import add
-from typing import NamedTuple, Protocol
 
 import pyarrow as pa
 import pyarrow.compute as pc
 lazy from pyspark.sql import DataFrame
 
-from tiewise.engine.serialisation import Addressed
 from tiewise.errors import InputError
-from tiewise.input.failures import without_file_names
 from tiewise.input.files import fingerprint, list_files, without_empty_parts
 from tiewise.input.formats.decoder import Decoder
 from tiewise.input.formats.description import Description, SchemaRules, describe
 from tiewise.input.formats.event_text import event_schema
 from tiewise.input.formats.header import Head
-from tiewise.input.formats.schema import CUT, FAULT, FILE, LINE, ROW, FileSchema, coalesced
+from tiewise.input.formats.schema import FAULT, FILE, LINE, ROW, FileSchema, coalesced
 from tiewise.input.partitions import in_observation, partition_of, skipped_note
-from tiewise.input.presets import FILE_NAME
 from tiewise.input.settings import ReadSettings
+from tiewise.input.sources import (
+    SAMPLE_ROWS,
+    Group,
+    Step,
+    hiding_ids,
+    plain_batch,
+    samples_of,
+    scan_frame,
+)
 from tiewise.input.transports import Batches, DirectTransport, InputFile, Transport
 from tiewise.input.values.arrays import flags, is_text, only, printable, simplified
+from tiewise.input.values.ids import is_list, joined_lists
 from tiewise.input.values.roles import mentioned, quoted
 from tiewise.storage.listing import File
 lazy from tiewise.engine.blocks import Blocks
 lazy from tiewise.engine.core import Engine
 lazy from tiewise.input import frames, sql
 
-from tiewise.input.sources import SAMPLE_ROWS, Group, Step, hiding_ids, plain_batch, samples_of, scan_frame
-from tiewise.input.values.ids import is_list, joined_lists
-
 _MOST_FILES_SAMPLED = 200
-_TEXT_ENDINGS = (".csv", ".tsv", ".txt", ".dat", ".json", ".jsonl", ".ndjson", ".gz", ".bz2", ".zst")
+_TEXT_ENDINGS = (
+    ".csv",
+    ".tsv",
+    ".txt",
+    ".dat",
+    ".json",
+    ".jsonl",
+    ".ndjson",
+    ".gz",
+    ".bz2",
+    ".zst",
+)
 
 
 class FileSource:
@@ -56,7 +70,9 @@ class FileSource:
             if not any(needed):
                 raise InputError(f"{patterns[0]} has no date partition between --start and --end.")
             self.notes = skipped_note(needed.count(False), "files")
-            files, found = self._describe([f for f, keep in zip(listed, needed, strict=True) if keep])
+            files, found = self._describe(
+                [f for f, keep in zip(listed, needed, strict=True) if keep]
+            )
             self.fingerprint = fingerprint(files)
             numbers: dict[FileSchema, int] = {}
             self._files = [
@@ -86,7 +102,10 @@ class FileSource:
     @contextmanager
     def running(self, engine: Engine) -> Iterator[None]:
         has_sql = any(map(self._has_sql, self._schemas))
-        with hiding_ids(self._settings, self), sql.running_sql(engine.spark, self._settings, has_sql):
+        with (
+            hiding_ids(self._settings, self),
+            sql.running_sql(engine.spark, self._settings, has_sql),
+        ):
             yield
 
     def first_rows(self, rows: int) -> tuple[list[tuple[int, pa.RecordBatch]], bool]:
@@ -104,7 +123,9 @@ class FileSource:
 
     def read_whole(self, numbers: Iterable[int]) -> None:
         cut = set(numbers)
-        self._files = [f._replace(has_plain_lines=False) if f.number in cut else f for f in self._files]
+        self._files = [
+            f._replace(has_plain_lines=False) if f.number in cut else f for f in self._files
+        ]
 
     def _describe(self, files: list[File]) -> tuple[list[File], list[Description]]:
         """Open the files that --where does not rule out by their partitions."""
@@ -226,7 +247,9 @@ def _describe(
         partitions = tuple(key for key in keys if key not in schema.names)
         return schema._replace(partitions=partitions).with_roles(settings.columns, path)
 
-    rules = SchemaRules(settings.encoding, settings.comment, settings.separator, of_delimited, of_typed)
+    rules = SchemaRules(
+        settings.encoding, settings.comment, settings.separator, of_delimited, of_typed
+    )
     return describe(path, opened, rules, head_size)
 
 

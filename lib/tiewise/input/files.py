@@ -31,7 +31,9 @@ def list_files(patterns: Sequence[str], system: FileSystem) -> list[File]:
                 if not any(map(_is_hidden, relative(file.path, root).split("/")))
             }
         if not files:
-            raise InputError(f"No file matches {pattern}." if glob else f"{pattern} holds no files.")
+            raise InputError(
+                f"No file matches {pattern}." if glob else f"{pattern} holds no files."
+            )
         for identity, file in files.items():
             found.setdefault(identity, file)
     _refuse_table_formats(list(found.values()), system)
@@ -62,7 +64,9 @@ def _split(pattern: str, system: FileSystem) -> tuple[str, str]:
     root, glob = pattern and system.absolute(pattern), ""
     while not (root and system.exists(root)):
         if not _WILDCARD.search(root):
-            raise InputError(f"No file matches {pattern}." if glob else f"{pattern} does not exist.")
+            raise InputError(
+                f"No file matches {pattern}." if glob else f"{pattern} does not exist."
+            )
         folder, slash, name = root.rpartition("/")
         root, glob = folder or slash or ".", f"{name}/{glob}".rstrip("/")
     return root, glob
@@ -77,7 +81,9 @@ def _is_hidden(name: str) -> bool:
 def _refuse_table_formats(files: Sequence[File], system: FileSystem) -> None:
     """Refuse files of a table format, since only its log knows which rows are still live."""
     leaves = {f.path.rpartition("/")[0] for f in files if f.path.endswith((".parquet", ".orc"))}
-    above = {leaf[: slash.start()] for leaf in leaves for slash in re.finditer(r"(?<=[^/:])/", leaf)}
+    above = {
+        leaf[: slash.start()] for leaf in leaves for slash in re.finditer(r"(?<=[^/:])/", leaf)
+    }
     folders = dict.fromkeys(sorted(f for f in leaves | above if "=" not in f.rpartition("/")[2]))
 
     def format_of(folder: str) -> str | None:

@@ -25,7 +25,9 @@ def arrow_table(frame: pd.DataFrame, with_index: bool = True) -> pa.Table:
 def spark_frame(spark: SparkSession, table: pa.Table) -> DataFrame:
     """Convert to a DataFrame. Spark's own conversion would read times in the session's zone."""
     schema, batches = table.schema, table.combine_chunks().to_batches(_SHIPPED_ROWS)
-    shipped = pa.table({"batch": pa.array([b.serialize().to_pybytes() for b in batches], pa.binary())})
+    shipped = pa.table(
+        {"batch": pa.array([b.serialize().to_pybytes() for b in batches], pa.binary())}
+    )
 
     def unpack(rows: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
         for value in (value for some in rows for value in some["batch"]):

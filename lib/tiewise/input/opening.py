@@ -26,7 +26,9 @@ def open_source(settings: InputSettings, engine: Callable[[], Engine], is_here: 
         return FileSource(settings.inputs, reading, transport, engine)
 
 
-def transport_for(patterns: Sequence[str], engine: Callable[[], Engine], is_here: bool) -> Transport:
+def transport_for(
+    patterns: Sequence[str], engine: Callable[[], Engine], is_here: bool
+) -> Transport:
     if all(local_path(pattern) is not None for pattern in patterns):
         if is_here:
             return DirectTransport()

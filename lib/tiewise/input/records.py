@@ -212,7 +212,9 @@ class RowParser:
             side, unanswered = calls.parse_directions(self._column("direction"), roles["direction"])
             # A source and a target say who called, whatever the direction says.
             if "served" in roles:
-                self._reject(side <= calls.UNKNOWN, "its direction is neither in nor out", "direction")
+                self._reject(
+                    side <= calls.UNKNOWN, "its direction is neither in nor out", "direction"
+                )
             side[side == calls.UNKNOWN] = calls.UNSTATED
             duration[unanswered & ("duration" in roles)] = 0
         if "answered" in roles:
@@ -226,7 +228,9 @@ class RowParser:
             return np.full(len(self._batch), NO_CHANNEL, np.uint8) if known else None
         names, rows = arrays.distinct_words(self._column("channel"))
         met = names.filter(np.bincount(rows, self._kept, len(names)) > 0)
-        self.found.channels = set(pc.unique(met).sort()[: _MOST_CHANNELS_NAMED + 1].to_pylist()) - {""}
+        self.found.channels = set(pc.unique(met).sort()[: _MOST_CHANNELS_NAMED + 1].to_pylist()) - {
+            ""
+        }
         if chosen:
             self._skip(~arrays.is_among(names, chosen).take(rows), "other_channels")
         if not known:

@@ -8,8 +8,8 @@ from itertools import pairwise
 from typing import Annotated, Any, Literal, Self
 from zoneinfo import available_timezones
 
-lazy import phonenumbers
 from pydantic import BeforeValidator, Field, field_serializer, field_validator, model_validator
+lazy import phonenumbers
 
 from tiewise.input.presets import PRESETS
 from tiewise.settings import CommaList, Encoded, Settings, Span, suggest

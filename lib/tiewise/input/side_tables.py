@@ -115,7 +115,9 @@ def _read_files(found: _Listed, shape: Shape, encoding: str) -> pa.Table:
         tables = [table.rename_columns(first.names) for table in tables]
     kinds = {frozenset(zip(t.schema.names, t.schema.types, strict=True)) for t in tables}
     if len(kinds) > 1:
-        raise InputError(f"The files beside {found.files[0].path} do not all have the same columns.")
+        raise InputError(
+            f"The files beside {found.files[0].path} do not all have the same columns."
+        )
     return pa.concat_tables(table.select(first.names) for table in tables)
 
 

@@ -2,33 +2,21 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
-from functools import partial, reduce
-from operator import add
 from typing import NamedTuple, Protocol
 
 import pyarrow as pa
-import pyarrow.compute as pc
 lazy from pyspark.sql import DataFrame
 
 from tiewise.engine.serialisation import Addressed
 from tiewise.errors import InputError
 from tiewise.input.failures import without_file_names
-from tiewise.input.files import fingerprint, list_files, without_empty_parts
-from tiewise.input.formats.decoder import Decoder
-from tiewise.input.formats.description import Description, SchemaRules, describe
-from tiewise.input.formats.event_text import event_schema
-from tiewise.input.formats.header import Head
-from tiewise.input.formats.schema import CUT, FAULT, FILE, LINE, ROW, FileSchema, coalesced
-from tiewise.input.partitions import in_observation, partition_of, skipped_note
+from tiewise.input.formats.schema import FAULT, FileSchema, coalesced
 from tiewise.input.presets import FILE_NAME
 from tiewise.input.settings import ReadSettings
-from tiewise.input.transports import Batches, DirectTransport, InputFile, Transport
-from tiewise.input.values.arrays import flags, is_text, only, printable, simplified
-from tiewise.input.values.roles import mentioned, quoted
-from tiewise.storage.listing import File
+from tiewise.input.transports import Batches
+from tiewise.input.values.arrays import printable, simplified
 lazy from tiewise.engine.blocks import Blocks
 lazy from tiewise.engine.core import Engine
-lazy from tiewise.input import frames, sql
 
 SAMPLE_ROWS = 20_000
 
@@ -51,7 +39,9 @@ class Group(NamedTuple):
     def column(self, name: str) -> pa.Array:
         """Return the sample's values, without the lines that could not be split."""
         parts = [
-            batch[name].filter(batch[FAULT].is_null()) if FAULT in batch.schema.names else batch[name]
+            batch[name].filter(batch[FAULT].is_null())
+            if FAULT in batch.schema.names
+            else batch[name]
             for batch in self.sample
             if name in batch.schema.names
         ]
@@ -81,7 +71,9 @@ class Source(Protocol):
 
 
 def scan_frame(engine: Engine, frame: DataFrame, group: int, step: Step) -> Blocks:
-    return Blocks.scan(engine, frame, lambda rows: step(coalesced((group, plain_batch(b)) for b in rows)))
+    return Blocks.scan(
+        engine, frame, lambda rows: step(coalesced((group, plain_batch(b)) for b in rows))
+    )
 
 
 def plain_batch(batch: pa.RecordBatch) -> pa.RecordBatch:

@@ -1,6 +1,6 @@
 """Deliver files that only Spark can reach: as their bytes, their lines or their stored columns."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from itertools import groupby
 from typing import Any, NamedTuple
@@ -125,7 +125,9 @@ class SparkTransport:
 
     def _columns(self, paths: list[str], decoder: Decoder) -> DataFrame:
         """Spark takes only the bits of the chosen columns, by a schema that it is given."""
-        stored = {n: portable(parquet.as_stored(t)) for n, t in decoder.stored.items() if t != pa.null()}
+        stored = {
+            n: portable(parquet.as_stored(t)) for n, t in decoder.stored.items() if t != pa.null()
+        }
         with self.system.reading("parquet") as reader:
             reader = reader.options(datetimeRebaseMode="CORRECTED", int96RebaseMode="CORRECTED")
             frame = reader.schema(spark_fields(pa.schema(stored))).load(paths)
@@ -147,9 +149,9 @@ def _travels_as_lines(file: InputFile) -> bool:
 
 
 def _travels_as_columns(file: InputFile, decoder: Decoder) -> bool:
-    """Arrow decodes faster than Spark, but Spark can leave out columns and divide a file."""
+    """Bytes cross the JVM far faster than rows, but only rows can leave out columns."""
     names = [name.lower() for name in decoder.schema.names]
-    largest_whole = 2 * WHOLE_UP_TO_BYTES * file.share_used
+    largest_whole = WHOLE_UP_TO_BYTES * (8 if file.share_used >= 0.2 else 0.25)
     return bool(file.row_groups) and file.size > largest_whole and len(set(names)) == len(names)
 
 

@@ -100,7 +100,11 @@ def may_pass(
     frame = frame.selectExpr("`@`", *typed)
     for term in _terms(condition):
         with suppress(AnalysisException):
-            if mentioned(term, keys) and not re.search(r"(?i)rand", term) and frame.filter(term).schema:
+            if (
+                mentioned(term, keys)
+                and not re.search(r"(?i)rand", term)
+                and frame.filter(term).schema
+            ):
                 frame = frame.filter(term)
     passed = {None, *(tuple(row[0]) for row in frame.coalesce(1).collect())}
     return [row in passed for row in rows]

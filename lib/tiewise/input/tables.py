@@ -54,10 +54,14 @@ class FrameSource:
         schema = schema.with_roles(settings.columns, where)
         roles = list(dict.fromkeys(schema.roles.values()))
         if FILE_NAME in roles:
-            raise InputError(f"{where} has no file names to take ids from. Map them with --columns.")
+            raise InputError(
+                f"{where} has no file names to take ids from. Map them with --columns."
+            )
         self._settings, self._has_sql = settings, bool(settings.where or schema.expressions)
         with self.running(engine):
-            frame = with_sql(frame if keys else frame.toDF(*schema.names), schema, settings.where, {})
+            frame = with_sql(
+                frame if keys else frame.toDF(*schema.names), schema, settings.where, {}
+            )
             if settings.max_lateness is not None and partitions is not None:
                 frame = _near_observation(frame, schema.roles["time"], Window.of(settings))
             others = [
@@ -72,7 +76,9 @@ class FrameSource:
             first = wide.limit(SAMPLE_ROWS).toArrow().combine_chunks()
             is_whole = len(first) < SAMPLE_ROWS
             rows = len(first) if is_whole else frame.count()
-        self.groups = [Group(schema, where, 1, rows, [*map(plain_batch, first.to_batches())], is_whole)]
+        self.groups = [
+            Group(schema, where, 1, rows, [*map(plain_batch, first.to_batches())], is_whole)
+        ]
 
     def scan(self, engine: Engine, step: Step) -> Blocks:
         return scan_frame(engine, self._frame, 0, step)

@@ -4,10 +4,9 @@ Every transport calls it, on the driver for a file's first rows and in tasks for
 """
 
 import re
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -17,7 +16,6 @@ from tiewise.errors import InputError
 from tiewise.input.failures import translate_file_errors
 from tiewise.input.formats import delimited, json, parquet, text
 from tiewise.input.formats.delimited import Fields
-from tiewise.input.formats.header import Head
 from tiewise.input.formats.schema import COMMENT, CUT, FAULT, FILE, LINE, ROW, Dialect, FileSchema
 from tiewise.input.formats.text import Lines
 from tiewise.input.partitions import path_columns
@@ -65,7 +63,7 @@ class Decoder:
     ) -> Iterator[pa.RecordBatch]:
         """Decode consecutive runs of whole lines, from somewhere in a text file."""
         readers = (text.decoded(stream, self.encoding) for stream in streams)
-        chunks = (chunk for reader in readers for chunk in text.chunks(reader, path))
+        chunks = (chunk for reader in readers for chunk in text.chunks(reader, path, text.CHUNK))
         with translate_file_errors(path):
             yield from self._text(number, path, chunks, at_start, is_piece=True)
 
@@ -120,9 +118,9 @@ class Decoder:
                 offsets, _ = arrays.text_buffers(lines.text)
                 lines, complete = delimited.join_quoted_lines(chunk, lines, dialect)
                 unclosed = chunk[offsets[complete] :]
-            line += complete
+            line, is_ascii = line + complete, chunk.isascii()
             for fields in self._split(lines, dialect, path, at_start):
-                if not chunk.isascii():
+                if not is_ascii:
                     self._check_encoding(fields, path)
                 yield fields
         if unclosed:
@@ -139,7 +137,9 @@ class Decoder:
         below = lines.numbers > self.schema.skip
         if commented.any():
             self._check_comments(lines.filter(commented & below), dialect, path, at_start)
-            yield Fields(lines.filter(commented & (lines.numbers != self.schema.header_line)), {}, COMMENT)
+            yield Fields(
+                lines.filter(commented & (lines.numbers != self.schema.header_line)), {}, COMMENT
+            )
         if not len((lines := lines.filter(below & ~blank & ~commented)).numbers):
             return
         if self.schema.types:
@@ -205,6 +205,6 @@ class Decoder:
     def _check_encoding(self, fields: Fields, path: str) -> None:
         for name, cells in fields.columns.items():
             cells = cells.flatten() if pa.types.is_list(cells.type) else cells
-            if name in self.used and arrays.is_text(cells):
-                if text.UNDECODABLE.encode() in arrays.text_bytes(cells).tobytes():
-                    raise text.wrong_encoding(path, self.encoding)
+            matters = name in self.used and arrays.is_text(cells)
+            if matters and text.UNDECODABLE.encode() in arrays.text_bytes(cells).tobytes():
+                raise text.wrong_encoding(path, self.encoding)

@@ -83,7 +83,9 @@ def look_like_rows(text: pa.Array, dialect: Dialect) -> Bools:
     cell = rf"(?:{_QUOTED}|{other}+)" + "?" * (dialect.separator != " ")
     time = rf' *"?(?:[+-]?\d+(?:\.\d+)?"? *|.?{other}*(?:\d[-/.:]\d|\d{{8}}){other}*|[A-Z]\w\w, .*)'
     after = max(dialect.shortest - at - 1, 0)
-    return matches(text, rf"^ *(?:{cell}{mark}){{{at}}}{time}(?:{mark}{cell}){{{after}}}(?:{mark}|\n)")
+    return matches(
+        text, rf"^ *(?:{cell}{mark}){{{at}}}{time}(?:{mark}{cell}){{{after}}}(?:{mark}|\n)"
+    )
 
 
 def split_fields(
@@ -102,7 +104,9 @@ def split_fields(
         alike = widths == width
         fits = alike & (width >= dialect.shortest)
         if (extra := width - dialect.width) > 0 and not dialect.open_ended:
-            empties = rf'(?:{escaped(dialect.separator)} *(?:"")?){{{min(extra, _MOST_REPEATS)}}}\n$'
+            empties = (
+                rf'(?:{escaped(dialect.separator)} *(?:"")?){{{min(extra, _MOST_REPEATS)}}}\n$'
+            )
             fits[alike] = matches(text.filter(pa.array(alike)), empties) & (extra <= _MOST_REPEATS)
         if (misfits := alike & ~fits).any():
             fault = f"it has {width} fields where {dialect.width} are expected"
@@ -176,7 +180,9 @@ def _mend_quotes(text: pa.Array, dialect: Dialect) -> tuple[pa.Array, Ints]:
         # Quotes that were not doubled, as in `""Holt, Mira" <401>"`, end at a separator.
         undoubled = rf'(?:{plain}|{mark}+[^"{mark}\n])*?"{spaces}'
         any_field = rf'{spaces}({_QUOTED}){spaces}|{spaces}(")(?:{undoubled}|{plain}*)|({plain}*)'
-        mended = pc.replace_substring_regex(mended, rf"(?:{any_field})({mark}|\n)", r"\1\2\2\2\2\3\4")
+        mended = pc.replace_substring_regex(
+            mended, rf"(?:{any_field})({mark}|\n)", r"\1\2\2\2\2\3\4"
+        )
         some = replaced(some, broken, mended)
         text = replaced(text, odd, some)
     bare = pc.replace_substring_regex(some, rf"(^|{mark}){_QUOTED}", r"\1")

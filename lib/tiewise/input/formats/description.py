@@ -1,26 +1,15 @@
 """Tell what kind a file is from its first bytes, and find its schema and its size in rows."""
 
-import re
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Callable
 from typing import NamedTuple
 
-import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from tiewise.errors import InputError
 from tiewise.input.failures import translate_file_errors
 from tiewise.input.formats import delimited, json, parquet, text
-from tiewise.input.formats.delimited import Fields
 from tiewise.input.formats.header import Head
-from tiewise.input.formats.schema import COMMENT, CUT, FAULT, FILE, LINE, ROW, Dialect, FileSchema
-from tiewise.input.formats.text import Lines
-from tiewise.input.partitions import path_columns
-from tiewise.input.values import arrays
-from tiewise.input.values.roles import plain, usual_role
-from tiewise.kernels.arrays import Bools
+from tiewise.input.formats.schema import FileSchema
 
 _USUAL_COMPRESSION = 4
 
@@ -54,7 +43,9 @@ def describe(path: str, opened: pa.NativeFile, rules: SchemaRules, head_size: in
         start, size = opened.read(512), opened.size()
         if start.startswith(parquet.MAGIC):
             file = parquet.open_parquet(opened)
-            groups = tuple(file.metadata.row_group(at).num_rows for at in range(file.num_row_groups))
+            groups = tuple(
+                file.metadata.row_group(at).num_rows for at in range(file.num_row_groups)
+            )
             schema = parquet.parquet_schema(file, path)
             schema = rules.of_typed(schema, path) if sum(groups) else schema
             share = parquet.share_of(file, schema.inputs_of(schema.roles.values()))
@@ -83,7 +74,9 @@ def describe(path: str, opened: pa.NativeFile, rules: SchemaRules, head_size: in
             joined, complete = delimited.join_quoted_lines(chunk, lines, schema.dialect)
             has_plain_lines &= len(joined.numbers) == complete
     compression = text.compression_of(start)
-    heads = 1 if is_whole else max(1, size * (_USUAL_COMPRESSION if compression else 1) / len(first))
+    heads = (
+        1 if is_whole else max(1, size * (_USUAL_COMPRESSION if compression else 1) / len(first))
+    )
     return Description(schema, round(rows * heads), (), compression, has_plain_lines)
 
 

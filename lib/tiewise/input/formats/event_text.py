@@ -29,13 +29,13 @@ class _ByName(NamedTuple):
         if width < 2:
             raise InputError(
                 f"{self.path} has one column, and events need three. If something other than a "
-                "comma, semicolon, tab, bar or space separates its fields, give it with --separator."
+                "comma, semicolon, tab, bar or space separates its fields, give --separator."
             )
         number = next(n for n in head.body if len(head.cells(n, separator)) == width)
         if any(map(_TIME_LIKE.search, head.cells(number, separator))):
             raise InputError(
                 f"{self.path} has no header, and the order of columns is never guessed. Give it "
-                "with --columns, as in --columns source,target,time, or name a preset with --format."
+                "with --columns, as in --columns source,target,time, or name a --format."
             )
         return separator, number + 1
 
@@ -75,9 +75,9 @@ class _ByPosition(NamedTuple):
         for number in head.body[: head.body.index(first)]:
             # A first row whose time is spoilt is a row to reject, not a header to pass over.
             cells = head.cells(number, separator)
-            if len(cells) >= needed and not usual_role(cells[when[0]]):
-                if all(re.fullmatch(r"\+?[\da-f]*\d[\da-f]*", cells[at]) for at in people):
-                    return separator, number
+            may_be = len(cells) >= needed and not usual_role(cells[when[0]])
+            if may_be and all(re.fullmatch(r"\+?[\da-f]*\d[\da-f]*", cells[at]) for at in people):
+                return separator, number
         return separator, first
 
     def rank(self, head: Head, number: int, separator: str) -> int:

@@ -87,7 +87,9 @@ class Head:
             if row[0] != str(number) or len(row) != width + 1:
                 return False
             rows.append(row)
-        return len(rows) > 2 and any(row[-1] for row in rows) and not _fits(rows[-1], separator, width)
+        return (
+            len(rows) > 2 and any(row[-1] for row in rows) and not _fits(rows[-1], separator, width)
+        )
 
 
 class Header(NamedTuple):

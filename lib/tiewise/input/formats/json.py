@@ -13,7 +13,7 @@ from pyarrow import json as arrow_json
 from tiewise.errors import InputError
 from tiewise.input.formats.delimited import Fields
 from tiewise.input.formats.schema import Dialect, FileSchema
-from tiewise.input.formats.text import CHUNK, MAX_LINE, Lines
+from tiewise.input.formats.text import MAX_LINE, Lines
 from tiewise.input.values.addresses import BETWEEN_RECIPIENTS
 from tiewise.input.values.arrays import simplified, text_bytes
 from tiewise.input.values.roles import usual_role
@@ -31,7 +31,9 @@ _TYPES: dict[frozenset[type], pa.DataType] = {
 }
 
 
-def json_schema(head: str, first_lines: Sequence[str], comment: str, path: str) -> FileSchema | None:
+def json_schema(
+    head: str, first_lines: Sequence[str], comment: str, path: str
+) -> FileSchema | None:
     """Find the keys and their types in the start of a file. Returns None unless it is JSON."""
     if is_array := bool(_ARRAY_START.match(head)):
         head = _as_lines(head)[0]
@@ -61,7 +63,7 @@ def json_schema(head: str, first_lines: Sequence[str], comment: str, path: str) 
     return schema._replace(kind="JSON array") if is_array else schema
 
 
-def array_chunks(reader: io.TextIOWrapper, path: str, size: int = CHUNK) -> Iterator[bytes]:
+def array_chunks(reader: io.TextIOWrapper, path: str, size: int) -> Iterator[bytes]:
     """Yield the objects of an array as JSON Lines, without holding all of it."""
     rest, last = "", ""
     while len(rest) <= MAX_LINE and (text := reader.read(size)):
@@ -70,7 +72,9 @@ def array_chunks(reader: io.TextIOWrapper, path: str, size: int = CHUNK) -> Iter
         if lines:
             yield lines.encode(errors="replace")
     if rest or last == ",":
-        raise InputError(f"{path} is truncated or damaged: it is not a whole array of JSON objects.")
+        raise InputError(
+            f"{path} is truncated or damaged: it is not a whole array of JSON objects."
+        )
 
 
 def split_objects(lines: Lines, schema: pa.Schema) -> Iterator[Fields]:

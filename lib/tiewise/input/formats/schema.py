@@ -11,7 +11,12 @@ from tiewise.input.settings import ROLES, SKIP, Columns, ReadSettings
 from tiewise.input.values.roles import assign, by_name, is_sql, made_by_sql, mentioned
 
 # A batch says in these columns where each row is from. Only text has the last three.
-FILE, LINE, ROW, FAULT = ORIGIN = ("@tiewise file", "@tiewise line", "@tiewise row", "@tiewise fault")
+FILE, LINE, ROW, FAULT = ORIGIN = (
+    "@tiewise file",
+    "@tiewise line",
+    "@tiewise row",
+    "@tiewise fault",
+)
 COMMENT = "it is a comment"
 CUT = "a quoted value goes on past the end of the piece that was read"
 
@@ -59,14 +64,16 @@ class FileSchema(NamedTuple):
         if isinstance(columns, tuple):
             if missing := [role for role in columns[len(unique) :] if role != SKIP]:
                 raise too_few_columns(where, len(unique), missing[0], columns.index(missing[0]))
-            placed = {role: name for role, name in zip(columns, unique, strict=False)}
+            placed = dict(zip(columns, unique, strict=False))
             mapped = {role: placed.get(role, SKIP) for role in ROLES}
         else:
             mapped = {role: by_name(text, unique) for role, text in (columns or {}).items()}
         is_by_position = bool(set(mapped.values()) & (set(unique) - set(self.names)))
         roles = assign(unique if is_by_position else self.names, self.partitions, mapped, where)
         computed = {r: text for r, text in mapped.items() if is_sql(text, unique + self.partitions)}
-        return self._replace(names=unique, roles=frozendict(roles), expressions=frozendict(computed))
+        return self._replace(
+            names=unique, roles=frozendict(roles), expressions=frozendict(computed)
+        )
 
     @property
     def has_names(self) -> bool:
@@ -110,7 +117,9 @@ def distinct_names(names: Sequence[str]) -> tuple[str, ...]:
     )
 
 
-def coalesced(batches: Iterable[tuple[int, pa.RecordBatch]]) -> Iterator[tuple[int, pa.RecordBatch]]:
+def coalesced(
+    batches: Iterable[tuple[int, pa.RecordBatch]],
+) -> Iterator[tuple[int, pa.RecordBatch]]:
     """Join the small batches of each group, since parsing has a cost for each batch."""
     waiting: dict[tuple[int, pa.Schema], list[pa.RecordBatch]] = {}
     rows = size = 0

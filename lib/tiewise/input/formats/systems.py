@@ -24,10 +24,9 @@ def adjusted_columns(head: Head, settings: ReadSettings, path: str) -> Columns |
     rows = list(head.rows(0, separator))
     if settings.format == "snap":
         return _snap_columns(rows, path) or columns
-    if settings.format in ("asterisk", "freeswitch"):
-        # An export from the database has a header, and an order of its own.
-        if any(header_score(row, None) >= 3 and "billsec" in map(str.lower, row) for row in rows):
-            return None
+    # An export from a phone system's database has a header, and an order of its own.
+    if any("billsec" in map(str.lower, row) and header_score(row, None) >= 3 for row in rows):
+        return None
     if settings.format == "asterisk":
         return _asterisk_columns(columns, rows)
     return columns

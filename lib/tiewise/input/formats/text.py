@@ -41,17 +41,16 @@ def compression_of(start: bytes) -> str | None:
 
 
 def decompressed(file: pa.NativeFile) -> pa.NativeFile:
-    file.seek(0)
-    compression = compression_of(file.read(8))
-    file.seek(0)
-    return pa.CompressedInputStream(file, _CODECS[compression]) if compression else file
+    """Return a stream of the whole file. Closing it leaves the file open."""
+    compression, stream = compression_of(file.read_at(8, 0)), file.get_stream(0, file.size())
+    return pa.CompressedInputStream(stream, _CODECS[compression]) if compression else stream
 
 
 def decoded(stream: pa.NativeFile, encoding: str) -> io.TextIOWrapper:
     return io.TextIOWrapper(stream, "utf-8-sig" if encoding == "utf-8" else encoding, "tiewise")
 
 
-def chunks(reader: io.TextIOWrapper, path: str, size: int = CHUNK) -> Iterator[bytes]:
+def chunks(reader: io.TextIOWrapper, path: str, size: int) -> Iterator[bytes]:
     """Yield runs of whole lines in UTF-8. Every line ends in one line feed."""
     while text := reader.read(size):
         rest = "" if text.endswith("\n") else reader.readline(MAX_LINE + 1)
@@ -64,9 +63,9 @@ def chunks(reader: io.TextIOWrapper, path: str, size: int = CHUNK) -> Iterator[b
 def split_lines(chunk: bytes, first_line: int, path: str) -> Lines:
     ends = np.flatnonzero(np.frombuffer(chunk, np.uint8) == ord("\n")) + 1
     text = spans(chunk, np.r_[0, ends])
-    if np.diff(ends, prepend=0).max(initial=0) > MAX_LINE:
-        if pc.max(pc.utf8_length(text)).as_py() > MAX_LINE + 1:
-            raise too_long(path)
+    longest = np.diff(ends, prepend=0).max(initial=0)
+    if longest > MAX_LINE and pc.max(pc.utf8_length(text)).as_py() > MAX_LINE + 1:
+        raise too_long(path)
     return Lines(text, np.arange(first_line, first_line + len(ends)))
 
 

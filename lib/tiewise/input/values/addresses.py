@@ -28,7 +28,7 @@ def split_recipients(fields: pa.Array, names_too: bool) -> tuple[pa.Array, Ints 
     """
     if not holds_any(fields, ",;" + BETWEEN_RECIPIENTS):
         return fields, None
-    is_list = _have_addresses(fields)
+    is_list = have_addresses(fields)
     is_list[~is_list] = matches(fields.filter(pa.array(~is_list)), _NUMBERS)
     offsets, data, counts = _split(*text_buffers(fields), is_list, names_too)
     size = len(offsets) - 1
@@ -37,7 +37,7 @@ def split_recipients(fields: pa.Array, names_too: bool) -> tuple[pa.Array, Ints 
 
 def bare_addresses(ids: pa.Array) -> pa.Array:
     """Put mail addresses in lower case, without their display names. Other ids stay."""
-    if not holds_any(ids, "@") or not (is_mail := _have_addresses(ids)).any():
+    if not holds_any(ids, "@") or not (is_mail := have_addresses(ids)).any():
         return ids
     found = ids.filter(pa.array(is_mail))
     # What is in angle brackets comes first, since a display name may be another address.
@@ -49,7 +49,7 @@ def bare_addresses(ids: pa.Array) -> pa.Array:
     return replaced(ids, is_mail, pc.utf8_lower(found))
 
 
-def _have_addresses(text: pa.Array) -> Bools:
+def have_addresses(text: pa.Array) -> Bools:
     found = matches(text, HAS_ADDRESS).copy()
     return found & ~matches(text, _SIP) if holds_any(text, ":") else found
 

@@ -145,7 +145,9 @@ def parse_dates(text: pa.Array, zone: str, month_first: frozenset[str]) -> tuple
     return time[np.asarray(coded.indices)], order
 
 
-def _assemble(fields: pa.StructArray, zone: str, month_first: frozenset[str]) -> tuple[Ints, DateOrder]:
+def _assemble(
+    fields: pa.StructArray, zone: str, month_first: frozenset[str]
+) -> tuple[Ints, DateOrder]:
     def has(name: str, pattern: str = ".") -> Bools:
         coded = pc.struct_field(fields, name).fill_null("").dictionary_encode()
         return matches(coded.dictionary, pattern).take(np.asarray(coded.indices))

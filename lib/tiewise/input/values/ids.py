@@ -64,8 +64,10 @@ def find_kind(ids: pa.Array) -> IdKind:
     """Judge by a sample whether ids are names, or numbers, hashes and addresses."""
     ids = pc.unique(ids).drop_null()
     # Single letters are a dial plan's special extensions.
-    ids = ids.filter(pa.array(~is_among(_as_words(ids), _NOBODY["codes"]) & ~matches(ids, "^[a-z]?$")))
-    if not len(ids) or (codes := matches(ids, _CODE).mean()) <= 0.5:
+    ids = ids.filter(
+        pa.array(~is_among(_as_words(ids), _NOBODY["codes"]) & ~matches(ids, "^[a-z]?$"))
+    )
+    if not len(ids) or (codes := matches(ids, _CODE).mean()) < 0.65:
         return "names"
     if codes < 0.9:
         return "mixed"

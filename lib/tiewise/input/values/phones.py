@@ -3,9 +3,9 @@
 from functools import lru_cache
 
 import numpy as np
-lazy import phonenumbers
 import pyarrow as pa
 import pyarrow.compute as pc
+lazy import phonenumbers
 
 from tiewise.input.values.arrays import flags, holds_any, matches, replaced
 from tiewise.kernels.arrays import Bools, Ints
@@ -103,7 +103,9 @@ def _new_prefix(shape: str, region: str) -> str | None:
     prefixes = set()
     for rest in (digit * (int(length) - len(start)) for digit in "059"):
         number = _e164.__wrapped__(start + rest, region)
-        prefixes.add(number and (number.removesuffix(rest) if number.endswith(rest) else _EACH_ALONE))
+        prefixes.add(
+            number and (number.removesuffix(rest) if number.endswith(rest) else _EACH_ALONE)
+        )
     if len(prefixes) > 1:
         return _EACH_ALONE
     if (prefix := prefixes.pop()) is None:

@@ -32,6 +32,8 @@ UNDATED_BEFORE = int(np.datetime64("1980", "us").astype(np.int64))
 # Unix times from 1973 on are at least this large in each unit.
 _SMALLEST = {"ns": 1e17, "us": 1e14, "ms": 1e11, "s": 0}
 _SPREADSHEET_EPOCH = -25_569 * DAY
+
+
 class TimeFormat(NamedTuple):
     zone: str = "UTC"
     unit: str | None = None

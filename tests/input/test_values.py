@@ -8,9 +8,9 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from tests.events.plain import Read, at, save, text_of
+from tests.input.plain import at, save, text_of
 from tiewise import InputError
-from tiewise.events import raw
+from tiewise.input import file_source
 
 MOMENTS = [datetime(2006, 6, 1, 0, 8, tzinfo=UTC), datetime(2006, 6, 13, 17, 0, tzinfo=UTC)]
 SECONDS = [moment.timestamp() for moment in MOMENTS]
@@ -41,15 +41,17 @@ def parquet(folder, **columns):
         *("%d %b %Y %H:%M", "%b %d, %Y %H:%M", "%a, %d %b %Y %H:%M:%S +0000"),
     ],
 )
-def test_spellings_of_one_instant(tmp_path, pattern):
-    assert Read(with_times(tmp_path, [m.strftime(pattern) for m in MOMENTS])).times == SECONDS
+def test_spellings_of_one_instant(reader, tmp_path, pattern):
+    assert reader(with_times(tmp_path, [m.strftime(pattern) for m in MOMENTS])).times == SECONDS
 
 
 @pytest.mark.parametrize("digits", ["", ".0", "000", "000000", "000000000"])
-def test_unix_units(tmp_path, digits):
-    read = Read(with_times(tmp_path, [f"{s:.0f}{digits}" for s in SECONDS]), timezone="Asia/Tokyo")
+def test_unix_units(reader, tmp_path, digits):
+    read = reader(
+        with_times(tmp_path, [f"{s:.0f}{digits}" for s in SECONDS]), timezone="Asia/Tokyo"
+    )
     assert read.times == SECONDS
-    assert read.outcome.dated
+    assert read.report.dated
 
 
 @pytest.mark.parametrize(
@@ -95,30 +97,30 @@ def test_unix_units(tmp_path, digits):
         (["1660-01-01", "1669-05-31"], {}, ["1660-01-01", "1669-05-31"]),
     ],
 )
-def test_times(tmp_path, written, settings, expected):
+def test_times(reader, tmp_path, written, settings, expected):
     seconds = [at(time) if isinstance(time, str) else time for time in expected]
-    assert Read(with_times(tmp_path, written), **settings).times == seconds
+    assert reader(with_times(tmp_path, written), **settings).times == seconds
 
 
 @pytest.mark.parametrize("pattern", ["%Y-%m-%d %H:%M", "%d/%m/%Y %H:%M"])
 @pytest.mark.parametrize("zone", ["Europe/Madrid", "Australia/Lord_Howe"])
-def test_daylight_saving_agrees_with_zoneinfo(tmp_path, zone, pattern):
+def test_daylight_saving_agrees_with_zoneinfo(reader, tmp_path, zone, pattern):
     days = [datetime(2019, *day) for day in ((3, 31), (4, 7), (10, 6), (10, 27))]
     walls = [day + timedelta(minutes=15 * step) for day in days for step in range(20)]
-    read = Read(with_times(tmp_path, [wall.strftime(pattern) for wall in walls]), timezone=zone)
+    read = reader(with_times(tmp_path, [wall.strftime(pattern) for wall in walls]), timezone=zone)
     assert read.times == sorted(wall.replace(tzinfo=ZoneInfo(zone)).timestamp() for wall in walls)
 
 
-def test_name_that_says_utc_or_a_unit(tmp_path):
+def test_name_that_says_utc_or_a_unit(reader, tmp_path):
     utc = with_times(tmp_path, ["2006-06-01 00:08", "2006-06-13 17:00"], "Timestamp (UTC)")
-    assert Read(utc, timezone="Asia/Tokyo").times == SECONDS
-    assert Read(with_times(tmp_path, [0, 1500], "time_ms")).times == [0, 1.5]
+    assert reader(utc, timezone="Asia/Tokyo").times == SECONDS
+    assert reader(with_times(tmp_path, [0, 1500], "time_ms")).times == [0, 1.5]
 
 
-def test_seconds_from_zero_claim_no_weekdays(tmp_path):
+def test_seconds_from_zero_claim_no_weekdays(reader, tmp_path):
     file = with_times(tmp_path, [32520, 32560])
-    assert not Read(file).outcome.dated
-    assert Read(file, time_origin="2009-06-04").outcome.dated
+    assert not reader(file).report.dated
+    assert reader(file, time_origin="2009-06-04").report.dated
 
 
 @pytest.mark.parametrize(
@@ -132,17 +134,17 @@ def test_seconds_from_zero_claim_no_weekdays(tmp_path):
         (["5", "5", "5"], "one instant.*--columns time="),
     ],
 )
-def test_unclear_times_are_refused(tmp_path, written, message):
+def test_unclear_times_are_refused(reader, tmp_path, written, message):
     with pytest.raises(InputError, match=message):
-        Read(with_times(tmp_path, written))
+        reader(with_times(tmp_path, written))
 
 
-def test_order_of_day_and_month_is_settled_by_all_the_input(tmp_path, monkeypatch):
-    monkeypatch.setattr(raw, "SAMPLE_ROWS", 1)
+def test_order_of_day_and_month_is_settled_by_all_the_input(reader, tmp_path, monkeypatch):
+    monkeypatch.setattr(file_source, "SAMPLE_ROWS", 1)
     with_times(tmp_path, ["06/01/2019", "06/02/2019"], file="a.csv")
     with_times(tmp_path, ["06/13/2019"], file="b.csv")
-    read = Read(tmp_path)
-    assert read.opened.plan.parts[0].time.day_first
+    read = reader(tmp_path)
+    assert not read.opened.plan.conventions[0].time.month_first
     assert read.times == [at("2019-06-01"), at("2019-06-02"), at("2019-06-13")]
 
 
@@ -158,8 +160,8 @@ def test_order_of_day_and_month_is_settled_by_all_the_input(tmp_path, monkeypatc
         ("156000000{}000", ["1560000000", "0"]),
     ],
 )
-def test_impossible_times_are_rejected(tmp_path, good, bad):
-    read = Read(with_times(tmp_path, [*map(good.format, range(3, 10)), *bad]), max_rejected=1)
+def test_impossible_times_are_rejected(reader, tmp_path, good, bad):
+    read = reader(with_times(tmp_path, [*map(good.format, range(3, 10)), *bad]), max_rejected=1)
     assert [row for _, _, row in read.rejected] == [f"a;b;{time}" for time in bad]
 
 
@@ -173,16 +175,16 @@ def test_impossible_times_are_rejected(tmp_path, good, bad):
         (pa.array(SECONDS), 0),
     ],
 )
-def test_parquet_times(tmp_path, values, hours_behind):
-    read = Read(parquet(tmp_path, time=values), timezone="Europe/Madrid")
+def test_parquet_times(reader, tmp_path, values, hours_behind):
+    read = reader(parquet(tmp_path, time=values), timezone="Europe/Madrid")
     assert read.times == [seconds - 3600 * hours_behind for seconds in SECONDS]
 
 
-def test_spark_int96_timestamps_are_instants(tmp_path):
+def test_spark_int96_timestamps_are_instants(reader, tmp_path):
     table = pa.table({"from": [1, 1], "to": [2, 2], "t": MOMENTS})
     file = tmp_path / "calls.parquet"
     pq.write_table(table, file, use_deprecated_int96_timestamps=True, store_schema=False)
-    assert Read(file, timezone="Europe/Madrid").times == SECONDS
+    assert reader(file, timezone="Europe/Madrid").times == SECONDS
 
 
 @pytest.mark.parametrize(
@@ -197,37 +199,37 @@ def test_spark_int96_timestamps_are_instants(tmp_path):
         (["1.200", "1.200,5", "7,25", "1,200"], [1200, 1200.5, 7.25, 1.2]),
     ],
 )
-def test_durations(tmp_path, written, expected):
-    assert [event[3] for event in Read(with_durations(tmp_path, written)).events] == expected
+def test_durations(reader, tmp_path, written, expected):
+    assert [event[3] for event in reader(with_durations(tmp_path, written)).events] == expected
 
 
 @pytest.mark.parametrize("written", ["1,200", "2:00", "inf", "about 3", "#VALUE!"])
-def test_unclear_duration_is_not_guessed(tmp_path, written):
+def test_unclear_duration_is_not_guessed(reader, tmp_path, written):
     with pytest.raises(InputError, match=f"line 3: its duration cannot be read: '{written}'"):
-        Read(with_durations(tmp_path, ["5", written, "6"]))
+        reader(with_durations(tmp_path, ["5", written, "6"]))
 
 
-def test_decimal_option(tmp_path):
+def test_decimal_option(reader, tmp_path):
     file = with_durations(tmp_path, ["5", "1,200"])
-    assert [Read(file, decimal=mark).events[1][3] for mark in ".,"] == [1200, 1.2]
+    assert [reader(file, decimal=mark).events[1][3] for mark in ".,"] == [1200, 1.2]
 
 
-def test_parquet_durations(tmp_path):
+def test_parquet_durations(reader, tmp_path):
     lengths = pa.array([timedelta(minutes=2), None], pa.duration("ms"))
-    assert [e[3] for e in Read(parquet(tmp_path, duration=lengths)).events] == [120, None]
+    assert [e[3] for e in reader(parquet(tmp_path, duration=lengths)).events] == [120, None]
 
 
-def test_a_spreadsheets_error_is_neither_a_comment_nor_a_person(tmp_path):
+def test_a_spreadsheets_error_is_neither_a_comment_nor_a_person(reader, tmp_path):
     text = "t,i,j\n#VALUE!,a,b\n10,a,#N/A\n20,#tag,b\n# a comment\n30,a,b\n"
-    read = Read(save(tmp_path, text), max_rejected=0.5)
-    assert read.accounting == {"rows_read": 4, "events": 2, "empty_ids": 1, "rejected": 1}
+    read = reader(save(tmp_path, text), max_rejected=0.5)
+    assert read.accounting == {"rows_read": 5, "events": 2, "empty_ids": 1, "rejected": 1, "comment_lines": 1}
 
 
-def test_text_ids_are_kept_exactly(tmp_path):
+def test_text_ids_are_kept_exactly(reader, tmp_path):
     ids = ["007", "7", "7.0", "+34", "34", "NA", "null", "a" * 32, "Ana", "ana", "李", "=1+1"]
     ids += [str(2**53), str(2**53 + 1), str(2**70)]
     text = text_of([["from", "to", "t"], *([one, "hub", t] for t, one in enumerate(ids))])
-    assert [event[0] for event in Read(save(tmp_path, text)).events] == ids
+    assert [event[0] for event in reader(save(tmp_path, text)).events] == ids
 
 
 @pytest.mark.parametrize(
@@ -242,11 +244,11 @@ def test_text_ids_are_kept_exactly(tmp_path):
         (pa.array([b"007", b"x"]), ["007", "x"]),
     ],
 )
-def test_typed_ids(tmp_path, source, expected):
-    events = Read(parquet(tmp_path, source=source, target=[9, 9])).events
+def test_typed_ids(reader, tmp_path, source, expected):
+    events = reader(parquet(tmp_path, source=source, target=[9, 9])).events
     assert [event[0] for event in events] == expected
 
 
-def test_float_ids_that_have_lost_digits_are_refused(tmp_path):
+def test_float_ids_that_have_lost_digits_are_refused(reader, tmp_path):
     with pytest.raises(InputError, match="source is not a whole number that is held exactly"):
-        Read(parquet(tmp_path, source=[2.0**53, 1.0], target=[9, 9]))
+        reader(parquet(tmp_path, source=[2.0**53, 1.0], target=[9, 9]))

@@ -1,6 +1,5 @@
-"""Both ways of reading give the same events, and so do DataFrames and catalog tables."""
+"""SQL, catalog tables, DataFrames and the commands, on Spark."""
 
-import gzip
 import json
 import shutil
 
@@ -9,21 +8,10 @@ import pyarrow as pa
 import pytest
 
 import tiewise
-from tests.events.plain import (
-    CALLS,
-    CLEAN,
-    HEADER,
-    ROWS,
-    Read,
-    at,
-    events_in,
-    in_order,
-    save,
-    text_of,
-)
+from tests.input.plain import CALLS, CLEAN, HEADER, ROWS, at, in_order, save, text_of
+from tests.input.transports import events_in
 from tiewise import InputError
 from tiewise.engine.blocks import Blocks
-from tiewise.events import spark_files
 from tiewise.events.api import frame_events, read_frame
 from tiewise.events.histories import Histories, Names, People
 from tiewise.events.reading import open_input
@@ -43,29 +31,6 @@ def listed(events):
 def rows_of(frame):
     seconds = frame.selectExpr("source", "target", "unix_micros(time) / 1e6", "duration")
     return in_order(map(tuple, seconds.collect()))
-
-
-def test_spark_readers_agree_with_arrow(cluster_engine, tmp_path, monkeypatch):
-    folder = tmp_path / "calls [new] 100%"
-    many = [[f"Añá{n % 7}", n % 5, "2019-06-03 10:00", n] for n in range(3000)]
-    text = "A title\r\n" + text_of([HEADER, ["a", "b", "soon", 1], *many], ";", "\r\n")
-    save(folder, text.encode("cp1252"), "dt=2019-06-03/large.csv")
-    save(folder, gzip.compress(CALLS.encode()), "dt=2019-06-02/small.csv.gz")
-    stamps = pd.to_datetime(["2019-06-04 10:00"])
-    pd.DataFrame({"to": ["7"], "from": ["x"], "t": stamps}).to_parquet(folder / "dt=2019-06-02/p")
-    settings = {"encoding": "cp1252", "timezone": "Europe/Madrid", "buckets": 3}
-    expected = Read(folder, **settings)
-
-    monkeypatch.setattr(spark_files, "WHOLE_UP_TO_BYTES", 10_000)
-    conf = cluster_engine.spark.conf
-    conf.set("spark.sql.files.maxPartitionBytes", 40_000)
-    try:
-        events = opened(cluster_engine, folder, folder / "*/*.gz", **settings).read(cluster_engine)
-    finally:
-        conf.unset("spark.sql.files.maxPartitionBytes")
-    assert (listed(events), events.accounting) == (expected.events, expected.accounting)
-    [rejected] = events.rejected().to_frame().collect()
-    assert tuple(rejected) == (str(folder / "dt=2019-06-03/large.csv"), *expected.rejected[0])
 
 
 def test_local_files_take_one_job_and_one_shuffle(engine, tmp_path, monkeypatch):
@@ -109,12 +74,14 @@ def test_catalog_table_with_partitions(engine, tmp_path):
     try:
         next((tmp_path / "cdr/date=2019-06-25").glob("*.parquet")).write_bytes(b"PAR1 damaged")
         spark.catalog.refreshTable("cdr_test")
-        source = opened(engine, table="cdr_test", end="2019-06-15", lookback="3d")
+        source = opened(
+            engine, table="cdr_test", end="2019-06-15", lookback="3d", max_lateness="7d"
+        )
         assert listed(source.read(engine)) == CLEAN[1:3]
         early = {"table": "cdr_test", "where": "date < '2019-06-14'"}
         before = source.fingerprint, opened(engine, **early).fingerprint
         spark.sql("INSERT INTO cdr_test VALUES ('a', 'b', timestamp'2019-07-09', 1, '2019-07-09')")
-        again = opened(engine, table="cdr_test", end="2019-06-15", lookback="3d")
+        again = opened(engine, table="cdr_test", end="2019-06-15", lookback="3d", max_lateness="7d")
         assert (again.fingerprint, opened(engine, **early).fingerprint) == before
         spark.sql("INSERT INTO cdr_test VALUES ('a', 'b', timestamp'2019-05-09', 1, '2019-05-09')")
         assert opened(engine, **early).fingerprint != before[1]
@@ -141,7 +108,7 @@ def test_read_events_returns_the_kept_events_and_remembers_them(spark, tmp_path)
     assert rows_of(frame) == CLEAN
     assert json.loads(frame.schema["time"].metadata["accounting"])["self_calls"] == 1
     with frame_events(frame) as first, frame_events(frame, tmp_path / "work") as second:
-        assert first.outcome is second.outcome
+        assert first.report is second.report
         assert second.engine.scratch.parent == tmp_path / "work"
     with pytest.raises(InputError, match="does not exist"):
         tiewise.read_events(spark, tmp_path / "gone.csv")

@@ -7,16 +7,16 @@ import os
 import time
 
 import pyarrow as pa
-import pyarrow.parquet as pq
 import pytest
 
-from tests.events.plain import CALLS, CLEAN, HEADER, ROWS, Read, at, save, text_of
+from tests.input.plain import CALLS, CLEAN, HEADER, ROWS, at, parquet_bytes, save, text_of
 from tiewise import InputError
-from tiewise.events import local_source
-from tiewise.events.lines import MAX_LINE
+from tiewise.input.formats.text import MAX_LINE
 
 TABLE = [HEADER, *ROWS]
 BODY = text_of(ROWS)
+OBJECTS = [dict(zip(HEADER, row, strict=True)) for row in ROWS]
+NOTES = ["note", '""Holt, Mira" <401>"', '"5 inch', r'"\"Bo\" <7>"', '"a"b']
 
 
 def quoted(rows):
@@ -61,17 +61,29 @@ SAME_AS_CLEAN = {
     "line breaks in notes": text_of(
         [[*HEADER, "note"], *([*row, '"one\n\n# two,"'] for row in ROWS)]
     ),
+    "stray quotes in notes": text_of(
+        [[*row[:2], note, *row[2:]] for row, note in zip(TABLE, NOTES, strict=True)]
+    ),
+    "quotes that would swallow rows": text_of(
+        [[*row, note] for row, note in zip(TABLE, ["note", '"so', "", "", 'a 5"'], strict=True)]
+    ),
+    "stray bytes in notes": text_of([[*row, "año"] for row in TABLE]).encode("cp1252"),
+    "rows that end before their notes": text_of([[*HEADER, "note", "cell"], *ROWS]),
+    "a line of SQL types": text_of([HEADER, ["VARCHAR(50)"] * 3 + ["INTEGER"], *ROWS]),
+    "JSON array": json.dumps(OBJECTS),
+    "indented JSON array": json.dumps(OBJECTS, indent=2),
     "gzip": gzip.compress(CALLS.encode()),
     "bzip2": bz2.compress(CALLS.encode()),
-    "JSON Lines": "".join(json.dumps(dict(zip(HEADER, row, strict=True))) + "\n" for row in ROWS),
+    "JSON Lines": "".join(json.dumps(item) + "\n" for item in OBJECTS),
 }
 
 
 @pytest.mark.parametrize("variant", SAME_AS_CLEAN)
-def test_variant_gives_the_clean_events(tmp_path, variant):
-    read = Read(save(tmp_path, SAME_AS_CLEAN[variant]))
+def test_variant_gives_the_clean_events(reader, tmp_path, variant):
+    read = reader(save(tmp_path, SAME_AS_CLEAN[variant]))
     assert read.events == CLEAN
-    assert read.accounting == {"rows_read": 4, "events": 4}
+    comments = {"comment_lines": 6} if variant == "comments" else {}
+    assert read.accounting == {"rows_read": 4 + sum(comments.values()), "events": 4, **comments}
 
 
 @pytest.mark.parametrize(
@@ -86,17 +98,17 @@ def test_variant_gives_the_clean_events(tmp_path, variant):
         "A Number,B Number,timestamp,call_duration",
     ],
 )
-def test_usual_names(tmp_path, header):
-    assert Read(save(tmp_path, f"{header}\n{BODY}")).events == CLEAN
+def test_usual_names(reader, tmp_path, header):
+    assert reader(save(tmp_path, f"{header}\n{BODY}")).events == CLEAN
 
 
 @pytest.mark.parametrize(
     ("name", "separator", "seconds"),
     [("Duration (min)", ",", 120), ("duration_ms", ",", 0.002), ("duration (min)", " ", 120)],
 )
-def test_unit_after_a_name(tmp_path, name, separator, seconds):
+def test_unit_after_a_name(reader, tmp_path, name, separator, seconds):
     text = text_of([["from", "to", "t", name], ["a", "b", 1, 2], ["a", "b", 2, 2]], separator)
-    assert [event[3] for event in Read(save(tmp_path, text)).events] == [seconds] * 2
+    assert [event[3] for event in reader(save(tmp_path, text)).events] == [seconds] * 2
 
 
 @pytest.mark.parametrize(
@@ -109,28 +121,23 @@ def test_unit_after_a_name(tmp_path, name, separator, seconds):
         (text_of(ROWS, " ").replace(" ", "\t", 1), "source,target,time,duration"),
         ("x,y,z,w\n" + BODY, "source,target,time,duration"),
         (text_of([["x", *row, "y"] for row in ROWS]), "_,source,target,time,duration"),
+        (BODY, "source=_c0,target=_c1,time=_c2,duration=_c3"),
     ],
 )
-def test_mapped_columns(tmp_path, content, columns):
-    assert Read(save(tmp_path, content), columns=columns).events == CLEAN
+def test_mapped_columns(reader, tmp_path, content, columns):
+    assert reader(save(tmp_path, content), columns=columns).events == CLEAN
 
 
-def test_spoilt_first_row_is_not_taken_for_a_header(tmp_path):
+def test_spoilt_first_row_is_not_taken_for_a_header(reader, tmp_path):
     file = save(tmp_path, "Messages\n1 2 NaN\n1 2 20\n2 1 30\n")
-    read = Read(file, format="snap", max_rejected=1)
+    read = reader(file, format="snap", max_rejected=1)
     assert read.accounting == {"rows_read": 3, "events": 2, "rejected": 1}
     assert "title above the table: 1" in read.summary
 
 
-def test_ignored_columns_are_listed(tmp_path):
+def test_ignored_columns_are_listed(reader, tmp_path):
     text = text_of([[*HEADER, "cell"], *([*row, "x"] for row in ROWS)])
-    assert "Ignored columns: cell." in Read(save(tmp_path, text)).summary
-
-
-def parquet_bytes(table):
-    sink = pa.BufferOutputStream()
-    pq.write_table(table, sink)
-    return sink.getvalue().to_pybytes()
+    assert "Ignored columns: cell." in reader(save(tmp_path, text)).summary
 
 
 MANY = CALLS + "".join(f"{n},{n * 7919},2019-06-03 00:00:00,{n}\n" for n in range(1, 90_000))
@@ -156,25 +163,26 @@ REFUSED = {
     "truncated gzip": (gzip.compress(MANY.encode())[:-900], "calls.csv is truncated"),
     "truncated Parquet": (parquet_bytes(pa.table({"t": [1]}))[:-9], "calls.csv is truncated"),
     "workbook": (b"PK\x03\x04rest", "Save it as CSV"),
-    "JSON array": ('[\n{"from": 1,\n"to": 2}]', "not JSON Lines"),
+    "JSON around the array": ('{\n"calls": [{"from": 1,\n"to": 2}]}', "no other object around"),
+    "truncated JSON array": ('[{"from": 1, "to": 2, "t": 3},\n{"from": 1', "truncated"),
     "long line": (CALLS + "x" * (2 * MAX_LINE), "1,048,576 characters"),
 }
 
 
 @pytest.mark.parametrize("fault", REFUSED)
-def test_fault_is_named(tmp_path, fault):
+def test_fault_is_named(reader, tmp_path, fault):
     content, message = REFUSED[fault]
     with pytest.raises(InputError, match=message):
-        Read(save(tmp_path, content))
+        reader(save(tmp_path, content))
 
 
 @pytest.mark.parametrize("encoding", ["cp1252", "utf-16", "utf-8-sig"])
-def test_encoding_option(tmp_path, encoding):
+def test_encoding_option(reader, tmp_path, encoding):
     file = save(tmp_path, CALLS.replace("Ana", "Añá").encode(encoding))
-    assert Read(file, encoding=encoding).events[1][0] == "Añá"
+    assert reader(file, encoding=encoding).events[1][0] == "Añá"
 
 
-def test_each_file_by_its_own_header_and_once(tmp_path):
+def test_each_file_by_its_own_header_and_once(reader, tmp_path):
     first = save(tmp_path, text_of([HEADER, *ROWS[:2]]), "a [old]/one.csv")
     save(tmp_path, text_of([row[::-1] for row in (HEADER, ROWS[2])], ";"), "a [old]/two.CSV")
     late = pa.table({"to": ["007"], "from": [7], "t": [int(CLEAN[3][2] * 1000)], "duration": [0]})
@@ -184,68 +192,60 @@ def test_each_file_by_its_own_header_and_once(tmp_path):
         save(tmp_path, "", f"a [old]/{litter}")
     (tmp_path / "link.csv").symlink_to(first)
     inputs = [first.parent, first, first.parent / "*.csv", tmp_path / "link.csv", first.as_uri()]
-    assert Read(*inputs).events == CLEAN
+    assert reader(*inputs).events == CLEAN
 
 
 @pytest.mark.parametrize(
     ("name", "message"),
     [("gone.csv", "gone.csv does not exist"), ("*.csv", "No file matches"), ("", "holds no files")],
 )
-def test_missing_input(tmp_path, name, message):
+def test_missing_input(reader, tmp_path, name, message):
     with pytest.raises(InputError, match=message):
-        Read(tmp_path / name)
+        reader(tmp_path / name)
 
 
-def test_large_text_is_cut_at_line_ends(tmp_path, monkeypatch):
-    file = save(tmp_path, "Title\r\n" + text_of([HEADER, *ROWS * 20], end="\r\n"))
-    whole = Read(file)
-    monkeypatch.setattr(local_source, "PIECE_BYTES", 301)
-    cut = Read(file)
-    assert len(list(cut.opened.source.raws(cut.opened.plan.wanted))) > 5
-    assert (cut.events, cut.accounting) == (whole.events, {"rows_read": 80, "events": 80})
-
-
-def test_json_values_of_changing_types(tmp_path):
+def test_json_values_of_changing_types(reader, tmp_path):
     lines = [
         '{"from": 1, "to": 2, "t": 10, "extra": {"to": 9}}',
         '{"t": 20.5, "to": 9007199254740993, "from": 1, "duration": 3}',
         '{"from": 1, "to": 2, "t": 30',
         '{"from": 1, "t": 40, "duration": "00:01:00", "to": 3}',
     ]
-    read = Read(save(tmp_path, "\n".join(lines)), max_rejected="50%")
+    read = reader(save(tmp_path, "\n".join(lines)), max_rejected="50%")
     assert read.events == [(1, 2, 10, None), (1, 2**53 + 1, 20.5, 3), (1, 3, 40, 60)]
     assert read.rejected == [(3, "it is not a JSON object", lines[2])]
 
 
-def test_partitions_outside_the_observation_are_not_opened(tmp_path):
+def test_partitions_outside_the_observation_are_not_opened(reader, tmp_path):
     for row in ROWS:
         save(tmp_path, text_of([HEADER, row]), f"dt={row[2][:10]}/calls.csv")
     save(tmp_path, b"PAR1 damaged", "dt=2019-05-01/calls.parquet")
-    settings = {"end": "2019-06-15", "lookback": "3d"}
-    read = Read(tmp_path, **settings)
+    settings = {"end": "2019-06-15", "lookback": "3d", "max_lateness": "7d"}
+    read = reader(tmp_path, **settings)
     assert read.events == CLEAN[1:3]
-    assert (read.outcome.start, read.outcome.end) == (
+    assert (read.report.start, read.report.end) == (
         at("2019-06-12") * 1e6,
         at("2019-06-15") * 1e6,
     )
     assert "2 files dated outside the observation were not opened" in read.summary
 
     save(tmp_path, CALLS, "dt=2019-08-01/calls.csv")
-    assert Read(tmp_path, **settings).opened.fingerprint == read.opened.fingerprint
+    assert reader(tmp_path, **settings).opened.fingerprint == read.opened.fingerprint
     os.utime(tmp_path / "dt=2019-06-13/calls.csv", (0, time.time() + 5))
-    assert Read(tmp_path, **settings).opened.fingerprint != read.opened.fingerprint
+    assert reader(tmp_path, **settings).opened.fingerprint != read.opened.fingerprint
 
 
 @pytest.mark.parametrize("folder", ["dt=2019-06-01", "year=2019/month=6", "date=20190618"])
-def test_monthly_and_late_partitions_are_kept(tmp_path, folder):
+def test_monthly_and_late_partitions_are_kept(reader, tmp_path, folder):
     save(tmp_path, CALLS, f"{folder}/calls.csv")
-    assert Read(tmp_path, start="2019-06-12", end="2019-06-15").events == CLEAN[1:3]
+    read = reader(tmp_path, start="2019-06-12", end="2019-06-15", max_lateness="7d")
+    assert read.events == CLEAN[1:3]
 
 
-def test_partition_as_channel(tmp_path):
+def test_partition_as_channel(reader, tmp_path):
     save(tmp_path, text_of([HEADER, *ROWS[:2]]), "channel=Voice/calls.csv")
     save(tmp_path, text_of([HEADER, *ROWS[2:]]), "channel=sms/calls.csv")
-    read = Read(tmp_path, channel="voice")
+    read = reader(tmp_path, channel="voice")
     assert (read.events, read.accounting["other_channels"]) == (CLEAN[:2], 2)
     with pytest.raises(InputError, match="can choose from: sms, voice"):
-        Read(tmp_path, channel="call")
+        reader(tmp_path, channel="call")
