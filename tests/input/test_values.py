@@ -222,7 +222,13 @@ def test_parquet_durations(reader, tmp_path):
 def test_a_spreadsheets_error_is_neither_a_comment_nor_a_person(reader, tmp_path):
     text = "t,i,j\n#VALUE!,a,b\n10,a,#N/A\n20,#tag,b\n# a comment\n30,a,b\n"
     read = reader(save(tmp_path, text), max_rejected=0.5)
-    assert read.accounting == {"rows_read": 5, "events": 2, "empty_ids": 1, "rejected": 1, "comment_lines": 1}
+    assert read.accounting == {
+        "rows_read": 5,
+        "events": 2,
+        "empty_ids": 1,
+        "rejected": 1,
+        "comment_lines": 1,
+    }
 
 
 def test_text_ids_are_kept_exactly(reader, tmp_path):

@@ -23,7 +23,7 @@ from tiewise.errors import InputError
 from tiewise.events.dataset import Events
 from tiewise.events.histories import People
 from tiewise.input.formats.schema import distinct_names
-from tiewise.input.frames import spark_frame
+from tiewise.input.frames import numbered, spark_frame
 from tiewise.input.side_tables import (
     ATTRIBUTES,
     PAIRS,
@@ -73,7 +73,7 @@ def read_people(events: Events, source: Any, option: str) -> Blocks:
             pieces = [people(batch).keys for batch in table.to_batches()]
             whole = People(np.concatenate([np.empty(0, np.int64), *pieces]))
             return Blocks.tasks(events.engine, [whole], lambda block: [(0, block)])
-    first = table.toDF(*map(str, range(len(table.columns)))).select("0")
+    first = numbered(table).select("0")
     return Blocks.scan(events.engine, first, lambda batches: ((0, people(b)) for b in batches))
 
 
@@ -108,7 +108,7 @@ def read_pairs(
     schema = spark_schema(pa.schema([(name, id_type) for name in names[:2]]))
     for column in frame.schema.fields[2:]:
         schema.add(column)
-    return frame.mapInArrow(cast, schema)
+    return numbered(frame).mapInArrow(cast, schema)
 
 
 def read_attributes(
@@ -217,9 +217,9 @@ def _collected(engine: Engine, table: pa.Table | DataFrame) -> pa.Table:
     def send(batches: Iterable[pa.RecordBatch]) -> Iterator[Addressed]:
         return ((DRIVER, pa.Table.from_batches([batch])) for batch in batches)
 
-    if not (parts := Blocks.scan(engine, table, send).collect(pa.Table)):
+    if not (parts := Blocks.scan(engine, numbered(table), send).collect(pa.Table)):
         raise InputError("It has no rows.")
-    return pa.concat_tables(parts)
+    return pa.concat_tables(parts).rename_columns(table.columns)
 
 
 @contextmanager

@@ -36,6 +36,11 @@ def spark_frame(spark: SparkSession, table: pa.Table) -> DataFrame:
     return spark.createDataFrame(shipped).mapInArrow(unpack, spark_fields(schema))
 
 
+def numbered(frame: DataFrame) -> DataFrame:
+    """Name the columns by position, since `mapInArrow` fails on a name such as `cell.id`."""
+    return frame.toDF(*map(str, range(len(frame.columns))))
+
+
 def portable(kind: pa.DataType) -> pa.DataType:
     """Return the nearest type that Spark has."""
     if pa.types.is_dictionary(kind):

@@ -17,6 +17,7 @@ from tiewise.input.transports import Batches
 from tiewise.input.values.arrays import printable, simplified
 lazy from tiewise.engine.blocks import Blocks
 lazy from tiewise.engine.core import Engine
+lazy from tiewise.input import frames
 
 SAMPLE_ROWS = 20_000
 
@@ -71,9 +72,12 @@ class Source(Protocol):
 
 
 def scan_frame(engine: Engine, frame: DataFrame, group: int, step: Step) -> Blocks:
-    return Blocks.scan(
-        engine, frame, lambda rows: step(coalesced((group, plain_batch(b)) for b in rows))
-    )
+    names = frame.columns
+
+    def named(batches: Iterable[pa.RecordBatch]) -> Batches:
+        return ((group, plain_batch(batch).rename_columns(names)) for batch in batches)
+
+    return Blocks.scan(engine, frames.numbered(frame), lambda rows: step(coalesced(named(rows))))
 
 
 def plain_batch(batch: pa.RecordBatch) -> pa.RecordBatch:

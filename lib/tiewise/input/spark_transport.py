@@ -17,7 +17,7 @@ from tiewise.errors import InputError
 from tiewise.input.failures import translate_query_errors
 from tiewise.input.formats import parquet
 from tiewise.input.formats.decoder import Decoder
-from tiewise.input.frames import portable, spark_fields
+from tiewise.input.frames import numbered, portable, spark_fields
 from tiewise.input.transports import Batches, Delivery, InputFile, Look, open_and_look
 from tiewise.storage.listing import TOKEN, File, SparkFiles
 
@@ -95,7 +95,8 @@ class SparkTransport:
         def decode_columns(batches: Iterable[pa.RecordBatch]) -> Batches:
             for (token,), run in _runs(batches, 1):
                 file = by_token[token]
-                yield file.group, decoders[file.group].batch(file.number, file.path, run)
+                named = run.remove_column(0).rename_columns(_carried(decoders[file.group]).names)
+                yield file.group, decoders[file.group].batch(file.number, file.path, named)
 
         deliveries = []
         if whole:
@@ -116,26 +117,28 @@ class SparkTransport:
                     f"{MAX_WHOLE_BYTES / 1e9:g} GB. Split it, or give it as a catalog table."
                 )
         with self.system.reading("binaryFile") as reader:
-            return reader.load([file.path for file in files]).selectExpr(TOKEN, "content")
+            return numbered(reader.load([file.path for file in files]).selectExpr(TOKEN, "content"))
 
     def _lines(self, paths: list[str]) -> DataFrame:
         with self.system.reading("text") as reader:
-            lines = reader.load(paths)
-            return lines.selectExpr(TOKEN, "_metadata.file_block_start", "binary(value)")
+            columns = TOKEN, "_metadata.file_block_start", "binary(value)"
+            return numbered(reader.load(paths).selectExpr(*columns))
 
     def _columns(self, paths: list[str], decoder: Decoder) -> DataFrame:
         """Spark takes only the bits of the chosen columns, by a schema that it is given."""
-        stored = {
-            n: portable(parquet.as_stored(t)) for n, t in decoder.stored.items() if t != pa.null()
-        }
         with self.system.reading("parquet") as reader:
             reader = reader.options(datetimeRebaseMode="CORRECTED", int96RebaseMode="CORRECTED")
-            frame = reader.schema(spark_fields(pa.schema(stored))).load(paths)
-            return frame.selectExpr(f"{TOKEN} AS `@token`", "*")
+            frame = reader.schema(spark_fields(_carried(decoder))).load(paths)
+            return numbered(frame.selectExpr(TOKEN, "*"))
 
     def _first_lines(self, path: str) -> pa.NativeFile:
         rows = self._lines([path]).limit(_HEAD_LINES).collect()
         return pa.BufferReader(b"".join(row[2] + b"\n" for row in rows if row[1] == 0))
+
+
+def _carried(decoder: Decoder) -> pa.Schema:
+    filled = ((name, kind) for name, kind in decoder.stored.items() if kind != pa.null())
+    return pa.schema((name, portable(parquet.as_stored(kind))) for name, kind in filled)
 
 
 def _may_be_text(path: str) -> bool:
