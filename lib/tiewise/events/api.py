@@ -59,12 +59,12 @@ def read_events(
         paths = [source] if isinstance(source, str | os.PathLike) else source or []
         chosen = InputSettings.parse({"inputs": [os.fspath(p) for p in paths], **settings})
         events = open_input(chosen, lambda: engine, engine.shares_disk).read(engine)
-    # A checkpoint of the frame keeps its metadata, and would still need the list of served people.
-    if not events.has_served:
-        engine.release_with(frame, lambda: _by_reading.pop(metadata.reading).blocks.release())
     metadata = EventMetadata.of(events)
     frame = event_frame(events, metadata.for_columns(events.accounting))
     _returned[frame] = _by_reading[metadata.reading] = events
+    # A checkpoint of the frame keeps its metadata, and would still need the list of served people.
+    if not events.has_served:
+        engine.release_with(frame, lambda: _by_reading.pop(metadata.reading).blocks.release())
     return frame
 
 

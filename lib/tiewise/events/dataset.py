@@ -37,6 +37,10 @@ class Events:
     """The records had sides, but who was served is not known of all these events."""
 
     @property
+    def outcome(self) -> ReadReport:
+        return self.report
+
+    @property
     def engine(self) -> Engine:
         return self.blocks.engine
 
