@@ -16,12 +16,12 @@ from benchmarks.cluster import on_executors, uri
 from benchmarks.harness import CACHE, city, fresh, row, tiewise
 from benchmarks.paper_scale import FRACTION
 from benchmarks.peers import npc_igraph
+from benchmarks.ties import PEOPLE_FOR_20M
 from tests.npc.graphs import edge_frame, random_periods, whole_graphs, ws16_weights
 from tests.npc.in_memory import npc
 
 ALPHAS = ["alpha_jaccard", "alpha_cosine"]
 CHECKED_PEOPLE = 2000
-PEOPLE_FOR_100M = 2_050_000
 WEEK = 7 * 86_400
 
 
@@ -148,14 +148,14 @@ def npc_large(edges: int = 10_000_000) -> None:
 
 def npc_100m() -> None:
     """By month, against the tie table of the same events."""
-    events = city(PEOPLE_FOR_100M) / "events"
+    events = city(5 * PEOPLE_FOR_20M) / "events"
     ties = tiewise("ties", events, "--out", fresh("ours"))
     ours = tiewise("persistence", events, "--periods", "month", "--out", fresh("ours"))
     row("NPC, 100M events", ours, f"ties: {ties}", f"{ours.seconds / ties.seconds:.2f} of its time")
 
 
 def npc_100m_submitted() -> None:
-    events = uri(city(PEOPLE_FOR_100M) / "events")
+    events = uri(city(5 * PEOPLE_FOR_20M) / "events")
     ties = on_executors("ties", events, "--out", uri(fresh("ours")))
     ours = on_executors("persistence", events, "--periods", "month", "--out", uri(fresh("ours")))
     share = f"{ours.seconds / ties.seconds:.2f} of its time"

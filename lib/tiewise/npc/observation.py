@@ -10,11 +10,13 @@ import pyarrow.compute as pc
 
 from tiewise.engine.serialisation import Inbox
 from tiewise.events.histories import Names
-from tiewise.kernels.arrays import Array, Floats, Ints, group_rows, row_of_item
+from tiewise.kernels.arrays import Array, Bools, Floats, Ints
+from tiewise.kernels.jit import kernel
 from tiewise.npc.arcs import Arcs
-from tiewise.npc.counts import run_offsets
 from tiewise.npc.egonets import Egonets
-from tiewise.npc.population import OUTSIDERS, UNASSIGNED, Population, weight_stratum
+from tiewise.npc.population import FIRST_BLOCK, OUTSIDERS, UNASSIGNED, Population, weight_stratum
+
+_UNCOUNTED = 0
 
 
 class Census(NamedTuple):
@@ -101,24 +103,24 @@ class Observation:
         self.subscribers = int(np.count_nonzero(block != OUTSIDERS))
         self._codes, self._listed = population.codes_of(self.keys[: self.subscribers], inbox)
 
+        # An ego is a person with their partners in one block.
         place = np.empty_like(order)
         place[order] = np.arange(len(order))
-        person = place[person]
-        is_subscriber = person < self.subscribers
-        self._ties = int(np.count_nonzero(is_subscriber & ~arcs.same_tie))
-        counted = arcs.period < periods
-        if arcs.partner_block is None:
-            chosen = np.flatnonzero(counted)
-        else:
-            chosen = np.flatnonzero(counted & (is_subscriber | (arcs.partner_block != OUTSIDERS)))
-            by_block, _ = group_rows(arcs.partner_block[chosen].astype(np.int64), population.blocks)
-            chosen = chosen[by_block]
-        by_person, self._offsets = group_rows(person[chosen], len(keys))
-        chosen = chosen[by_person]
-        self.period, self._same_tie = arcs.period[chosen], arcs.same_tie[chosen]
-        self.weight = arcs.weight[chosen].astype(np.float64, copy=False)
-        self._partner_block = None if arcs.partner_block is None else arcs.partner_block[chosen]
-        self._whole = self._egonets(self._offsets[: self.subscribers + 1])
+        blocks = population.blocks
+        self._ties = _name_egos(
+            arcs, person, place, self.subscribers, periods, blocks, arcs.partner_block
+        )
+        ego, names = (
+            pd.factorize(person, sort=True)
+            if blocks > FIRST_BLOCK
+            else (person, np.arange(len(keys) * blocks + 1))
+        )
+        offsets, self.period, self.weight, self._same_tie = _sort_by_ego(arcs, ego, names)
+        used = np.flatnonzero(np.diff(offsets))
+        self._ego_offsets = np.append(offsets[used], offsets[-1])
+        self._ego_person, self._ego_block = np.divmod(names[used] - 1, blocks)
+        firsts = np.searchsorted(self._ego_person, np.arange(self.subscribers + 1))
+        self._whole = self._egonets(self._ego_offsets[firsts])
 
     @property
     def census(self) -> Census:
@@ -150,9 +152,10 @@ class Observation:
     @property
     def weight_strata(self) -> Array | int:
         """For each arc."""
-        if self._population.within is None or self._partner_block is None:
+        if self._population.within is None:
             return 0
-        return weight_stratum(self.block[row_of_item(self._offsets)], self._partner_block)
+        strata = weight_stratum(self.block[self._ego_person], self._ego_block)
+        return np.repeat(strata, np.diff(self._ego_offsets))
 
     def period_degrees(self) -> tuple[Array, Array, Array, Array]:
         """The period, block, partners' block and degree of every egonet, outsiders' included."""
@@ -170,7 +173,7 @@ class Observation:
     @cached_property
     def block_rows(self) -> Ints:
         """For the subscribers' entries of `block_degrees`, the row that each is a part of."""
-        if self._partner_block is None:
+        if not self._population.is_divided:
             return np.arange(len(self._whole.pairs.first))
         pairs, whole = self._by_block[0].pairs, self._whole_egonets
         parts = np.searchsorted(pairs.first, len(whole))
@@ -182,11 +185,9 @@ class Observation:
     @cached_property
     def _by_block(self) -> tuple[Egonets, Ints, Array]:
         """Egonets whose ego is a person with one block of partners; that person; and that block."""
-        if self._partner_block is None:
+        if not self._population.is_divided:
             return self._whole, np.arange(len(self.keys)), np.full_like(self.block, UNASSIGNED)
-        person = row_of_item(self._offsets)
-        offsets = run_offsets(person * self._population.blocks + self._partner_block)
-        return self._egonets(offsets), person[offsets[:-1]], self._partner_block[offsets[:-1]]
+        return self._egonets(self._ego_offsets), self._ego_person, self._ego_block
 
     @cached_property
     def _whole_egonets(self) -> Ints:
@@ -212,3 +213,50 @@ def _degrees(egonets: Egonets) -> Degrees:
     first, second = egonets.pairs.first, egonets.pairs.second
     period, degree = egonets.period, egonets.degree
     return Degrees(period[first], period[second], degree[first], degree[second])
+
+
+@kernel
+def _name_egos(
+    arcs: Arcs,
+    person: Ints,
+    place: Ints,
+    subscribers: int,
+    periods: int,
+    blocks: int,
+    partner_block: Array | None,
+) -> int:
+    """Turn each arc's person into its ego, from 1, and return the number of subscribers' ties.
+
+    Arcs in no period, and those between two outsiders, are not counted.
+    """
+    ties = 0
+    for arc in range(len(person)):
+        own = place[person[arc]]
+        block = UNASSIGNED if partner_block is None else partner_block[arc]
+        counts = (arcs.period[arc] < periods) & ((own < subscribers) | (block != OUTSIDERS))
+        ties += (own < subscribers) & (not arcs.same_tie[arc])
+        person[arc] = 1 + own * blocks + block if counts else _UNCOUNTED
+    return ties
+
+
+@kernel
+def _sort_by_ego(arcs: Arcs, ego: Ints, names: Ints) -> tuple[Ints, Array, Floats, Bools]:
+    """A stable counting sort: each ego's offsets, and the periods, weights and `same_tie`."""
+    offsets = np.zeros(len(names) + 1, np.int64)
+    for own in ego:
+        offsets[own + 1] += 1
+    if names[0] == _UNCOUNTED:
+        offsets[1] = 0
+    offsets = np.cumsum(offsets)
+    cursor, size = offsets.astype(np.int32), offsets[-1]
+    period, weight, same_tie = np.empty(size, np.int32), np.empty(size), np.empty(size, np.bool_)
+    for arc, own in enumerate(ego):
+        if own or names[0] != _UNCOUNTED:
+            at = cursor[own]
+            period[at], weight[at], same_tie[at] = (
+                arcs.period[arc],
+                arcs.weight[arc],
+                arcs.same_tie[arc],
+            )
+            cursor[own] += 1
+    return offsets, period, weight, same_tie

@@ -78,7 +78,12 @@ def _weigh(
                 length = (
                     round(min(duration[event], _FOREVER) * MICROS) if duration[event] > 0 else 0
                 )
-            stretch = np.searchsorted(ends, begin, side="right")
+            # Free of branches: the processor cannot foresee where the next event falls.
+            stretch, size = 0, len(ends)
+            while size > 1:
+                stretch += size // 2 * (ends[stretch + size // 2 - 1] <= begin)
+                size -= size // 2
+            stretch += ends[stretch] <= begin
             while stretch < len(starts) and starts[stretch] < begin + length:
                 first, last = max(starts[stretch] - begin, 0), min(ends[stretch] - begin, length)
                 amount = last - first

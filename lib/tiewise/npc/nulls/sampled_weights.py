@@ -197,22 +197,17 @@ def _sums(x: Array, y: Array, paired: bool, numbers: Ints, stream: int, draws: i
 def _add_cosines(observed: Floats, sums: list[Floats], places: list[Ints], tally: Ints) -> None:
     """The lists have three entries a stratum: the first period alone, the second alone, both."""
     draws = sums[0].shape[2]
-    xx, yy, cosine = np.empty(draws), np.empty(draws), np.empty(draws)
+    cosine = np.empty(draws)
     for row in range(len(observed)):
         is_new = row == 0
         for place in places:
             is_new = is_new or place[row] != place[row - 1]
         if is_new:
-            xx[:], yy[:], cosine[:] = 0, 0, 0
-            for part in range(0, len(sums), 3):
-                x, y = sums[part][places[part][row], 0], sums[part + 1][places[part + 1][row], 0]
-                both = sums[part + 2][places[part + 2][row]]
-                _add_two(xx, x, both[0])
-                _add_two(yy, y, both[1])
-                for draw, product in enumerate(both[2]):
-                    cosine[draw] += product
-            for draw in range(draws):
-                cosine[draw] /= np.sqrt(xx[draw] * yy[draw])
+            x, y, both = sums[0][places[0][row]], sums[1][places[1][row]], sums[2][places[2][row]]
+            if len(sums) > 3:
+                x, y = x + sums[3][places[3][row]], y + sums[4][places[4][row]]
+                both = both + sums[5][places[5][row]]
+            _cosines(x[0], y[0], both[0], both[1], both[2], cosine)
         balance = total = squares = 0
         for draw in range(draws):
             side, units, square = tally_terms(observed[row], cosine[draw])
@@ -223,6 +218,6 @@ def _add_cosines(observed: Floats, sums: list[Floats], places: list[Ints], tally
 
 
 @kernel
-def _add_two(total: Floats, first: Floats, second: Floats) -> None:
-    for i in range(len(total)):
-        total[i] += first[i] + second[i]
+def _cosines(x: Floats, y: Floats, xx: Floats, yy: Floats, xy: Floats, out: Floats) -> None:
+    for draw in range(len(out)):
+        out[draw] = xy[draw] / np.sqrt((x[draw] + xx[draw]) * (y[draw] + yy[draw]))
