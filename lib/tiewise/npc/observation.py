@@ -110,11 +110,10 @@ class Observation:
         self._ties = _name_egos(
             arcs, person, place, self.subscribers, periods, blocks, arcs.partner_block
         )
-        ego, names = (
-            pd.factorize(person, sort=True)
-            if blocks > FIRST_BLOCK
-            else (person, np.arange(len(keys) * blocks + 1))
-        )
+        ego, names = person, np.arange(len(keys) * blocks + 1)
+        if blocks > FIRST_BLOCK:
+            # With many blocks, most of the possible egos do not occur.
+            ego, names = pd.factorize(ego, sort=True)
         offsets, self.period, self.weight, self._same_tie = _sort_by_ego(arcs, ego, names)
         used = np.flatnonzero(np.diff(offsets))
         self._ego_offsets = np.append(offsets[used], offsets[-1])

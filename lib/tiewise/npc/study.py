@@ -84,7 +84,7 @@ def _study(
     if sources.attributes is not None:
         encoding, id_type = events.settings.encoding, events.ids.type
         table = read_attributes(
-            events.engine, sources.attributes, id_type, "--attributes", encoding
+            events.engine, sources.attributes, id_type, "--attributes", encoding, events.spelling
         )
         attributes = Attributes.of(
             events.ids.keys(table.column(0).combine_chunks()), table.remove_column(0)
