@@ -19,6 +19,7 @@ import pyarrow as pa
 import pytest
 
 from tiewise.errors import InputError
+from tiewise.report.results import Results
 from tiewise.results import contents, lock
 from tiewise.results.folder import ResultsFolder
 from tiewise.results.manifest import Summary
@@ -219,3 +220,13 @@ def test_jobs_that_copy(tmp_path, monkeypatch, is_object_store):
 def test_real_commands(cli, tmp_path):
     done, refused = play(RealCommands(cli, tmp_path), tmp_path / "out", random.Random(0), 30)
     assert done > 5 and refused
+
+
+def test_februarys_report_has_nothing_of_januarys_persistence(cli, tmp_path):
+    commands, out = RealCommands(cli, tmp_path), tmp_path / "out"
+    commands.run(out, "persistence", month=1, seed=0, overwrite=False)
+    with pytest.raises(InputError, match="`tiewise persistence` from other events"):
+        commands.run(out, "ties", month=2, seed=0, overwrite=False)
+    commands.run(out, "ties", month=2, seed=0, overwrite=True)
+    assert list(Results(ResultsFolder(str(out))).jobs) == ["ties"]
+    assert list(out.glob("outdated/*/egos/*.parquet")) and not (out / "egos").exists()
