@@ -14,7 +14,9 @@ from tiewise import InputError
 from tiewise.events.api import read_frame
 from tiewise.events.histories import Histories, Names
 from tiewise.input import spark_transport
+from tiewise.input.file_source import FileSource
 from tiewise.input.formats import text
+from tiewise.input.frame_source import FrameSource
 
 TWO = {"caller": ["a", "b"], "callee": ["b", "c"], "time": [10, 20]}
 BOTH = [("a", "b", 10, None), ("b", "c", 20, None)]
@@ -248,7 +250,12 @@ def test_the_same_rows_from_a_dataframe_and_a_table(request, tmp_path):
     assert (listed, events.accounting) == expected_of(rows)
     frame.write.partitionBy("dt").saveAsTable("same_rows", path=str(tmp_path / "table"))
     try:
-        read = Read(engine=engine, table="same_rows")
-        assert (read.events, read.accounting) == expected_of(rows)
+        for where, source in ((None, FileSource), ("1 = 1", FrameSource)):
+            read = Read(engine=engine, table="same_rows", where=where)
+            assert (read.events, read.accounting) == expected_of(rows)
+            assert type(read.opened.source) is source
+        # These files now lack a column that the table has.
+        engine.spark.sql("ALTER TABLE same_rows ADD COLUMN channel string DEFAULT 'call'")
+        assert Read(engine=engine, table="same_rows").report.found.channels == {"call"}
     finally:
         engine.spark.sql("DROP TABLE same_rows")

@@ -22,10 +22,10 @@ from tiewise.events.metadata import EventMetadata
 from tiewise.events.plan import Inherited
 from tiewise.events.reading import Input, open_input
 from tiewise.input.file_source import FileSource
+from tiewise.input.frame_source import FrameSource
 from tiewise.input.frames import arrow_table, spark_frame
 from tiewise.input.partitions import Window
 from tiewise.input.settings import InputSettings, ReadSettings
-from tiewise.input.tables import FrameSource
 from tiewise.input.transports import DirectTransport
 
 Path = str | os.PathLike[str]
@@ -133,7 +133,7 @@ def _read_pandas(engine: Engine, frame: pd.DataFrame, settings: ReadSettings) ->
     file = engine.scratch / f"{uuid.uuid4().hex}.parquet"
     try:
         pq.write_table(table, file, row_group_size=1 << 19, use_dictionary=False)
-        local = FileSource([str(file)], settings, DirectTransport(), lambda: engine)
+        local = FileSource.of([str(file)], settings, DirectTransport(), lambda: engine)
         return Input.of(local, _FRAME, settings).read(engine)
     except InputError as error:
         raise InputError(str(error).replace(str(file), _FRAME)) from None

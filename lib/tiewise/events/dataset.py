@@ -24,6 +24,7 @@ from tiewise.settings import MICROS
 lazy from tiewise.engine.blocks import Kept
 lazy from tiewise.engine.core import Engine
 lazy from tiewise.engine.rows import Rows
+lazy from tiewise.engine.sharing import broadcast
 
 
 @dataclass(frozen=True)
@@ -35,10 +36,6 @@ class Events:
     has_served: bool
     lost_served: bool = False
     """The records had sides, but who was served is not known of all these events."""
-
-    @property
-    def outcome(self) -> ReadReport:
-        return self.report
 
     @property
     def engine(self) -> Engine:
@@ -154,8 +151,10 @@ class Events:
         """Make new blocks, as if the rows of these people had been skipped for `reason`."""
         plan, grain = self.report.plan, self.report.timeline.grain
 
+        removed = broadcast(self.engine, keys)
+
         def stay(people: Ints) -> Bools:
-            return ~np.asarray(pc.is_in(pa.array(people), pa.array(keys, pa.int64())))
+            return ~np.asarray(pc.is_in(pa.array(people), pa.array(removed(), pa.int64())))
 
         def remove(blocks: Iterable[Addressed]) -> Iterator[Addressed]:
             for bucket, block in blocks:

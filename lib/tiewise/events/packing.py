@@ -149,8 +149,9 @@ class Packer:
         if self.has_sides:
             served = self._served(records)
             yield from scatter(People(served), key_buckets(served, buckets), buckets)
-        by = (records.source, records.time // MICROS) if self.by_mailing else (a, b)
-        yield from scatter(records, pair_buckets(*by, buckets), buckets)
+        if self.by_mailing:
+            a, b = records.source, records.time // MICROS
+        yield from scatter(records, pair_buckets(a, b, buckets), buckets)
 
     def _served(self, records: Records) -> Ints:
         start, end = self.served_within

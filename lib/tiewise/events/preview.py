@@ -22,9 +22,9 @@ class Preview:
     """The first rows, put through the same steps as in a run but in this process."""
 
     def __init__(self, opened: Input) -> None:
-        self.plan, self._source = opened.plan, opened.source
+        self.plan = opened.plan
         batches, self.whole = opened.source.first_rows(PREVIEW_ROWS)
-        with hiding_ids(self.plan.settings, self._source):
+        with hiding_ids(self.plan.settings, self.plan.paths):
             while True:
                 self._blocks = _run(self.plan, batches)
                 self.found = RowCounts.total(self.blocks(RowCounts))
@@ -39,7 +39,7 @@ class Preview:
 
     def report(self) -> ReadReport:
         """Report on these rows, or raise what a run on them alone would."""
-        with hiding_ids(self.plan.settings, self._source):
+        with hiding_ids(self.plan.settings, self.plan.paths):
             return ReadReport.of(self.plan, self.found, self.blocks(Timeline)).checked()
 
     def summary(self) -> list[str]:

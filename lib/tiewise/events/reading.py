@@ -39,7 +39,7 @@ class Input:
         cls, source: Source, where: str, settings: ReadSettings, inherited: Inherited | None = None
     ) -> Input:
         """Decide how to read `source` from its first rows, and refuse it if none can be read."""
-        with hiding_ids(settings, source):
+        with hiding_ids(settings, source.paths):
             plan, found = _first_plan(source, where, settings, inherited), RowCounts()
             rules = plan.rules
             for group, batch in samples_of(source.groups)[0]:

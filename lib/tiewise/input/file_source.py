@@ -1,12 +1,13 @@
 """Files as a source of rows, whichever transport brings their bytes."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial, reduce
+from itertools import compress
 from operator import add
 
 import pyarrow as pa
-import pyarrow.compute as pc
 lazy from pyspark.sql import DataFrame
 
 from tiewise.errors import InputError
@@ -15,7 +16,7 @@ from tiewise.input.formats.decoder import Decoder
 from tiewise.input.formats.description import Description, SchemaRules, describe
 from tiewise.input.formats.event_text import event_schema
 from tiewise.input.formats.header import Head
-from tiewise.input.formats.schema import FAULT, FILE, LINE, ROW, FileSchema, coalesced
+from tiewise.input.formats.schema import FAULT, FileSchema, coalesced
 from tiewise.input.partitions import in_observation, partition_of, skipped_note
 from tiewise.input.settings import ReadSettings
 from tiewise.input.sources import (
@@ -27,9 +28,8 @@ from tiewise.input.sources import (
     samples_of,
     scan_frame,
 )
-from tiewise.input.transports import Batches, DirectTransport, InputFile, Transport
-from tiewise.input.values.arrays import flags, is_text, only, printable, simplified
-from tiewise.input.values.ids import is_list, joined_lists
+from tiewise.input.transports import Batches, Delivery, DirectTransport, InputFile, Transport
+from tiewise.input.values.arrays import is_text, simplified
 from tiewise.input.values.roles import mentioned, quoted
 from tiewise.storage.listing import File
 lazy from tiewise.engine.blocks import Blocks
@@ -37,18 +37,7 @@ lazy from tiewise.engine.core import Engine
 lazy from tiewise.input import frames, sql
 
 _MOST_FILES_SAMPLED = 200
-_TEXT_ENDINGS = (
-    ".csv",
-    ".tsv",
-    ".txt",
-    ".dat",
-    ".json",
-    ".jsonl",
-    ".ndjson",
-    ".gz",
-    ".bz2",
-    ".zst",
-)
+_NAMED_AS_TEXT = re.compile(r"(?i)\.(csv|tsv|txt|dat|jsonl?|ndjson|gz|bz2|zst)$")
 
 
 class FileSource:
@@ -56,40 +45,54 @@ class FileSource:
 
     def __init__(
         self,
-        patterns: Sequence[str],
+        listed: Sequence[File],
         settings: ReadSettings,
         transport: Transport,
         engine: Callable[[], Engine],
     ) -> None:
         self._settings, self._transport, self._engine = settings, transport, engine
-        self.paths: list[str] = []
         self._types: dict[str, str] = {}
-        with hiding_ids(settings, self):
-            listed = list_files(patterns, transport.system)
-            needed = in_observation([partition_of(file.path) for file in listed], settings)
-            if not any(needed):
-                raise InputError(f"{patterns[0]} has no date partition between --start and --end.")
-            self.notes = skipped_note(needed.count(False), "files")
-            files, found = self._describe(
-                [f for f, keep in zip(listed, needed, strict=True) if keep]
-            )
+        self.paths: list[str] = []
+        needed = in_observation([partition_of(file.path) for file in listed], settings)
+        if not any(needed):
+            raise InputError("The input has no date partition between --start and --end.")
+        self.notes = skipped_note(needed.count(False), "files")
+        with hiding_ids(settings, self.paths):
+            files, found = self._describe(list(compress(listed, needed)))
             self.fingerprint = fingerprint(files)
-            numbers: dict[FileSchema, int] = {}
+            # A Parquet file with no rows has no roles, and is in no group.
+            self._schemas = list(dict.fromkeys(one.schema for one in found if one.schema.roles))
+            groups = {schema: number for number, schema in enumerate(self._schemas)}
             self._files = [
-                InputFile(at, file.path, file.size, numbers.setdefault(schema, len(numbers)), *rest)
-                for at, (file, (schema, *rest)) in enumerate(zip(files, found, strict=True))
-                if schema.roles
+                InputFile(at, file.path, file.size, groups[one.schema], *one[1:])
+                for at, (file, one) in enumerate(zip(files, found, strict=True))
+                if one.schema.roles
             ]
-            self._schemas = list(numbers)
-            self.groups = [self._group(number) for number in numbers.values()]
+            self.groups = [self._group(number) for number in groups.values()]
+
+    @classmethod
+    def of(
+        cls,
+        patterns: Sequence[str],
+        settings: ReadSettings,
+        transport: Transport,
+        engine: Callable[[], Engine],
+    ) -> FileSource:
+        with hiding_ids(settings, ()):
+            listed = list_files(patterns, transport.system)
+        return cls(listed, settings, transport, engine)
 
     def scan(self, engine: Engine, step: Step) -> Blocks:
         decoders = [self._decoder(schema) for schema in self._schemas]
         plain = [file for file in self._files if not self._has_sql(self._schemas[file.group])]
-        scans = [
-            Blocks.scan(engine, frame, lambda rows, decode=decode: step(coalesced(decode(rows))))  # type: ignore[misc]
-            for frame, decode in (self._transport.deliver(engine, plain, decoders) if plain else ())
-        ]
+
+        def scanned(delivery: Delivery) -> Blocks:
+            frame, decode = delivery
+            return Blocks.scan(engine, frame, lambda rows: step(coalesced(decode(rows))))
+
+        scans = list(
+            map(scanned, self._transport.deliver(engine, plain, decoders) if plain else ())
+        )
         for group, schema in enumerate(self._schemas):
             if self._has_sql(schema):
                 frame = self._through_sql(engine, group, decoders)
@@ -103,7 +106,7 @@ class FileSource:
     def running(self, engine: Engine) -> Iterator[None]:
         has_sql = any(map(self._has_sql, self._schemas))
         with (
-            hiding_ids(self._settings, self),
+            hiding_ids(self._settings, self.paths),
             sql.running_sql(engine.spark, self._settings, has_sql),
         ):
             yield
@@ -113,7 +116,7 @@ class FileSource:
         if not is_direct or any(map(self._has_sql, self._schemas)):
             return samples_of(self.groups)
         batches, is_whole = [], True
-        with hiding_ids(self._settings, self):
+        with hiding_ids(self._settings, self.paths):
             for group, schema in enumerate(self._schemas):
                 share = rows // len(self._schemas) + 1
                 some, is_all = self._sample(group, self._decoder(schema), share, len(self._files))
@@ -131,7 +134,7 @@ class FileSource:
         """Open the files that --where does not rule out by their partitions."""
         partitions, where = [partition_of(file.path) for file in files], self._settings.where
         if where and any(partitions):
-            is_text = all(file.path.lower().endswith(_TEXT_ENDINGS) for file in files)
+            is_text = all(_NAMED_AS_TEXT.search(file.path) for file in files)
             self._types = sql.partition_types(partitions, infer=not is_text)
         types = self._types
         while True:
@@ -140,9 +143,10 @@ class FileSource:
                 spark = self._engine().spark
                 with sql.running_sql(spark, self._settings, has_sql=True):
                     passes = sql.may_pass(spark, partitions, where, types)
-                passing = [file for file, keep in zip(files, passes, strict=True) if keep]
+                passing = list(compress(files, passes))
+            self.paths[:] = [file.path for file in passing]
             opened = without_empty_parts(passing or files[:1])
-            self.paths = [file.path for file in opened]
+            self.paths[:] = [file.path for file in opened]
             look = partial(_describe, self._settings, 1 << (20 if len(opened) <= 16 else 16))
             found = self._transport.peek(opened, look)
             # A file's own column wins over a folder of that name, which then rules nothing out.
@@ -176,14 +180,18 @@ class FileSource:
         decoder = self._decoder(schema, is_sample=True)
         sample, is_whole = self._sample(number, decoder, SAMPLE_ROWS, _MOST_FILES_SAMPLED)
         if self._has_sql(schema):
-            engine, shipped = self._engine(), _portable_schema(decoder)
+            engine, shipped = self._engine(), sql.schema_for_sql(decoder)
             with self.running(engine):
-                table = pa.Table.from_batches([_portable(shipped, b) for b in sample], shipped)
+                table = pa.Table.from_batches(
+                    [sql.batch_for_sql(shipped, b) for b in sample], shipped
+                )
                 frame = self._with_sql(frames.spark_frame(engine.spark, table), schema)
                 table = frame.toArrow()
-                if not len(table) and not is_whole:
-                    decoders = [decoder] * len(self._schemas)
-                    table = self._through_sql(engine, number, decoders).limit(SAMPLE_ROWS).toArrow()
+                sound = table[FAULT].null_count if schema.dialect else len(table)
+                if not sound and not is_whole:
+                    frame = self._through_sql(engine, number, [decoder] * len(self._schemas))
+                    frame = frame.filter(f"{quoted(FAULT)} IS NULL") if schema.dialect else frame
+                    table = frame.limit(SAMPLE_ROWS).toArrow()
             sample = [plain_batch(batch) for batch in table.combine_chunks().to_batches()]
         rows = sum(file.rows for file in files)
         return Group(schema, files[0].path, len(files), rows, sample, is_whole)
@@ -191,7 +199,7 @@ class FileSource:
     def _sample(
         self, group: int, decoder: Decoder, rows: int, most_files: int
     ) -> tuple[list[pa.RecordBatch], bool]:
-        files = [file for file in self._files if file.group == group]
+        files = sorted((f for f in self._files if f.group == group), key=lambda f: not f.rows)
         chosen: dict[str, tuple[int, int]] = {}
         for file in files[:most_files]:
             if rows > 0:
@@ -199,7 +207,8 @@ class FileSource:
                 rows -= file.rows
 
         def look(path: str, opened: pa.NativeFile) -> tuple[list[pa.RecordBatch], bool]:
-            (number, room), batches = chosen[path], []
+            number, room = chosen[path]
+            batches: list[pa.RecordBatch] = []
             for batch in decoder.file(number, path, opened, is_sample=True):
                 if room <= 0:
                     return batches, False
@@ -214,11 +223,11 @@ class FileSource:
 
     def _through_sql(self, engine: Engine, group: int, decoders: Sequence[Decoder]) -> DataFrame:
         """Hand a group's decoded batches to Spark, which is the one that can run the SQL."""
-        shipped = _portable_schema(decoders[group])
+        shipped = sql.schema_for_sql(decoders[group])
         files = [file for file in self._files if file.group == group]
 
         def converted(decode: Callable[..., Batches], rows: object) -> Iterator[pa.RecordBatch]:
-            return (_portable(shipped, batch) for _, batch in coalesced(decode(rows)))
+            return (sql.batch_for_sql(shipped, batch) for _, batch in coalesced(decode(rows)))
 
         parts = [
             frame.mapInArrow(partial(converted, decode), frames.spark_fields(shipped))
@@ -251,25 +260,3 @@ def _describe(
         settings.encoding, settings.comment, settings.separator, of_delimited, of_typed
     )
     return describe(path, opened, rules, head_size)
-
-
-def _portable_schema(decoder: Decoder) -> pa.Schema:
-    """SQL sees the columns of text files as text, and those of Parquet with their own types."""
-    is_parquet = decoder.schema.kind == "Parquet"
-    types = dict.fromkeys(decoder.columns, pa.string())
-    for name, kind in decoder.stored.items():
-        if is_parquet and (name in decoder.used or not pa.types.is_nested(kind)):
-            types[name] = frames.portable(kind)
-    origin = {} if is_parquet else {LINE: pa.int64(), ROW: pa.string(), FAULT: pa.string()}
-    return pa.schema(types | {FILE: pa.int32()} | origin)
-
-
-def _portable(schema: pa.Schema, batch: pa.RecordBatch) -> pa.RecordBatch:
-    def converted(values: pa.Array, kind: pa.DataType) -> pa.Array:
-        if pa.types.is_nested(values.type) and kind == pa.string():
-            return joined_lists(values) if is_list(values.type) else printable(values)
-        values = values.cast(kind, safe=False)
-        is_cell = kind == pa.string() and FAULT in schema.names
-        return only(values, ~flags(pc.equal(values, ""))) if is_cell else values
-
-    return pa.record_batch([converted(batch[f.name], f.type) for f in schema], schema=schema)

@@ -9,9 +9,9 @@ from tiewise.input.transports import DirectTransport, Transport
 from tiewise.storage.base import local_path
 from tiewise.storage.listing import is_local
 lazy from tiewise.engine.core import Engine
+lazy from tiewise.input.catalog import open_table
 lazy from tiewise.input.failures import translate_query_errors
 lazy from tiewise.input.spark_transport import SparkTransport
-lazy from tiewise.input.tables import open_table
 
 
 def open_source(settings: InputSettings, engine: Callable[[], Engine], is_here: bool) -> Source:
@@ -21,9 +21,9 @@ def open_source(settings: InputSettings, engine: Callable[[], Engine], is_here: 
         return open_table(engine(), settings.table, reading)
     transport = transport_for(settings.inputs, engine, is_here)
     if isinstance(transport, DirectTransport):
-        return FileSource(settings.inputs, reading, transport, engine)
+        return FileSource.of(settings.inputs, reading, transport, engine)
     with translate_query_errors("Cannot read the input"):
-        return FileSource(settings.inputs, reading, transport, engine)
+        return FileSource.of(settings.inputs, reading, transport, engine)
 
 
 def transport_for(

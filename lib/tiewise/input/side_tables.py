@@ -13,6 +13,7 @@ from pyspark.sql import DataFrame
 
 from tiewise.engine.core import Engine
 from tiewise.errors import InputError
+from tiewise.input.catalog import table_fingerprint
 from tiewise.input.failures import translate_query_errors
 from tiewise.input.files import fingerprint, list_files, may_name_table, without_empty_parts
 from tiewise.input.formats.decoder import Decoder
@@ -21,7 +22,6 @@ from tiewise.input.formats.schema import COMMENT, FAULT, LINE
 from tiewise.input.formats.side_text import Shape, chosen_columns, side_schema
 from tiewise.input.frames import arrow_table
 from tiewise.input.opening import transport_for
-from tiewise.input.tables import table_fingerprint
 from tiewise.input.transports import DirectTransport, Transport
 from tiewise.input.values.arrays import printable
 from tiewise.storage.base import local_path

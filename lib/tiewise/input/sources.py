@@ -94,11 +94,11 @@ def names_are_ids(settings: ReadSettings) -> bool:
 
 
 @contextmanager
-def hiding_ids(settings: ReadSettings, source: Source) -> Iterator[None]:
+def hiding_ids(settings: ReadSettings, paths: Sequence[str]) -> Iterator[None]:
     """Keep the names of files out of errors, where they are people's ids."""
     try:
         yield
     except InputError as error:
         if not names_are_ids(settings):
             raise
-        raise InputError(without_file_names(str(error), source.paths)) from None
+        raise InputError(without_file_names(str(error), paths)) from None

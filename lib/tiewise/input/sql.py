@@ -4,14 +4,20 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 
+import pyarrow as pa
+import pyarrow.compute as pc
 from pyspark.errors import AnalysisException
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as sql
 
 from tiewise.input.failures import translate_query_errors
-from tiewise.input.formats.schema import FAULT, FileSchema
+from tiewise.input.formats.decoder import Decoder
+from tiewise.input.formats.schema import FAULT, FILE, LINE, ROW, FileSchema
+from tiewise.input.frames import portable
 from tiewise.input.partitions import Partition
 from tiewise.input.settings import ReadSettings
+from tiewise.input.values.arrays import flags, only, printable
+from tiewise.input.values.ids import is_list, joined_lists
 from tiewise.input.values.roles import by_name, made_by_sql, mentioned, quoted
 from tiewise.storage.listing import session_setting
 
@@ -70,6 +76,28 @@ def with_sql(
         frame = frame.withColumns({n: sql.col(quoted(key)) for key, n in originals.items()})
         frame.schema  # noqa: B018
     return frame.drop(*(name for name in frame.columns if name not in own))
+
+
+def schema_for_sql(decoder: Decoder) -> pa.Schema:
+    """SQL sees the columns of text files as text, and those of Parquet with their own types."""
+    is_parquet = decoder.schema.kind == "Parquet"
+    types = dict.fromkeys(decoder.columns, pa.string())
+    for name, kind in decoder.stored.items():
+        if is_parquet and (name in decoder.used or not pa.types.is_nested(kind)):
+            types[name] = portable(kind)
+    origin = {} if is_parquet else {LINE: pa.int64(), ROW: pa.string(), FAULT: pa.string()}
+    return pa.schema(types | {FILE: pa.int32()} | origin)
+
+
+def batch_for_sql(schema: pa.Schema, batch: pa.RecordBatch) -> pa.RecordBatch:
+    def converted(values: pa.Array, kind: pa.DataType) -> pa.Array:
+        if pa.types.is_nested(values.type) and kind == pa.string():
+            return joined_lists(values) if is_list(values.type) else printable(values)
+        values = values.cast(kind, safe=False)
+        is_cell = kind == pa.string() and FAULT in schema.names
+        return only(values, ~flags(pc.equal(values, ""))) if is_cell else values
+
+    return pa.record_batch([converted(batch[f.name], f.type) for f in schema], schema=schema)
 
 
 def partition_types(partitions: Sequence[Partition], infer: bool) -> dict[str, str]:

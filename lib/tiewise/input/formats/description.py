@@ -62,12 +62,13 @@ def describe(path: str, opened: pa.NativeFile, rules: SchemaRules, head_size: in
         raise InputError(f"{path} is empty.")
     first_lines = [head.lines[number] for number in head.body[:3]]
     rows, has_plain_lines = first.count("\n") + 1, "\n".encode(rules.encoding) == b"\n"
-    if schema := json.json_schema(first, first_lines, rules.comment, path):
-        schema = rules.of_typed(schema, path)
+    if objects := json.json_schema(first, first_lines, rules.comment, path):
+        schema = rules.of_typed(objects, path)
         if schema.kind == "JSON array":
             rows, has_plain_lines = first.count("}"), False
     else:
         schema = rules.of_delimited(head, path)
+        rows *= not is_whole or max(head.body, default=-1) >= schema.skip
         if '"' in first and not is_whole and schema.dialect:
             chunk = first.encode(errors="replace") + b"\n"
             lines = text.split_lines(chunk, 1, path)

@@ -117,7 +117,7 @@ def _as_lines(text: str) -> tuple[str, str]:
 
 def _object(line: str, **options: type) -> dict[str, object] | None:
     try:
-        value = json.loads(line, **options)  # type: ignore[arg-type]
+        value = json.loads(line, **options)
     except ValueError, RecursionError:
         return None
     return value if isinstance(value, dict) else None

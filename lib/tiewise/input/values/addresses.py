@@ -68,8 +68,8 @@ def _split(
     counts = np.zeros(len(is_list), np.int64)
     size = pieces = 0
     for row in range(len(is_list)):
-        start = ahead = np.int64(bounds[row])
-        end, closer, has_address = np.int64(bounds[row + 1]), 0, False
+        start = ahead = int(bounds[row])
+        end, closer, has_address = int(bounds[row + 1]), 0, False
         for at in range(start, end + 1):
             byte = data[at] if at < end else _JOIN
             cuts = byte == _JOIN

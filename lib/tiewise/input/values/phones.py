@@ -110,8 +110,8 @@ def _new_prefix(shape: str, region: str) -> str | None:
         return _EACH_ALONE
     if (prefix := prefixes.pop()) is None:
         # Some plans, such as Argentina's, drop digits from the middle of a number.
-        number = _parsed(start + "5" * (int(length) - len(start)), region)
-        home = number and phonenumbers.region_code_for_country_code(number.country_code or 0)
+        example = _parsed(start + "5" * (int(length) - len(start)), region)
+        home = example and phonenumbers.region_code_for_country_code(example.country_code or 0)
         plan = phonenumbers.PhoneMetadata.metadata_for_region(home or region)
         return _EACH_ALONE if plan and plan.national_prefix_transform_rule else None
     return prefix

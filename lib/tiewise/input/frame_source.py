@@ -1,12 +1,9 @@
-"""Catalog tables and DataFrames as a source of rows. Spark has decoded them already."""
+"""A DataFrame as a source of rows, which Spark has decoded already."""
 
-import hashlib
-from collections.abc import Iterable, Sequence
-from contextlib import AbstractContextManager, suppress
-from urllib.parse import unquote
+from collections.abc import Iterable
+from contextlib import AbstractContextManager
 
 import pyarrow as pa
-from pyspark.errors import AnalysisException
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as sql
 from pyspark.sql.types import AtomicType, TimestampNTZType, TimestampType
@@ -14,26 +11,17 @@ from pyspark.sql.types import AtomicType, TimestampNTZType, TimestampType
 from tiewise.engine.blocks import Blocks
 from tiewise.engine.core import Engine
 from tiewise.errors import InputError
-from tiewise.input.failures import translate_query_errors
-from tiewise.input.files import fingerprint
 from tiewise.input.formats.schema import FileSchema
 from tiewise.input.partitions import (
     ZONE_MARGIN,
-    Partition,
     Window,
-    in_observation,
-    partition_of,
-    skipped_note,
 )
 from tiewise.input.presets import FILE_NAME
 from tiewise.input.settings import ReadSettings
 from tiewise.input.sources import SAMPLE_ROWS, Group, Step, plain_batch, samples_of, scan_frame
-from tiewise.input.sql import may_pass, running_sql, with_sql
+from tiewise.input.sql import running_sql, with_sql
 from tiewise.input.values.roles import quoted
 from tiewise.results.manifest import unverified
-from tiewise.storage.listing import SparkFiles
-
-_FILE_PROVIDERS = ("parquet", "orc", "csv", "json", "avro", "hive")
 
 
 class FrameSource:
@@ -91,48 +79,6 @@ class FrameSource:
 
     def read_whole(self, numbers: Iterable[int]) -> None:
         """A DataFrame has no files to divide."""
-
-
-def open_table(engine: Engine, name: str, settings: ReadSettings) -> FrameSource:
-    spark, partitions = engine.spark, []
-    with translate_query_errors(f"--table {name}"):
-        frame = spark.table(name)
-        keys = tuple(c.name for c in spark.catalog.listColumns(name) if c.isPartition)
-    # Not every catalog lists its partitions. The filter on time then prunes them.
-    with suppress(AnalysisException):
-        if keys and (settings.where or settings.max_lateness is not None):
-            listed = spark.sql(f"SHOW PARTITIONS {name}").collect()
-            partitions = [partition_of(f"{row[0]}/") for row in listed]
-    skipped = _failing(partitions, in_observation(partitions, settings))
-    if skipped:
-        written = sql.concat_ws("/", *(sql.col(quoted(key)).cast("string") for key in keys))
-        values = ([partition[key] for key in keys] for partition in skipped)
-        frame = frame.filter(~written.isin(["/".join(filter(None, one)) for one in values]))
-    source = FrameSource(engine, frame, settings, f"The table {name}", keys)
-    source.notes = skipped_note(len(skipped), "partitions")
-    types = {key: frame.schema[key].dataType.simpleString() for key in keys}
-    with source.running(engine):
-        skipped += _failing(partitions, may_pass(spark, partitions, settings.where or "", types))
-    source.fingerprint = table_fingerprint(engine, name, skipped)
-    return source
-
-
-def table_fingerprint(engine: Engine, name: str, skipped: Sequence[Partition] = ()) -> str:
-    """Fingerprint a table that is just its files. A view or a Delta log can change unseen."""
-    spark = engine.spark
-    with translate_query_errors(f"The table {name}"):
-        details = {row[0]: str(row[1]) for row in spark.sql(f"DESCRIBE EXTENDED {name}").collect()}
-        is_files = details.get("Provider", "").lower() in _FILE_PROVIDERS
-        paths = [unquote(uri) for uri in spark.table(name).inputFiles()] if is_files else []
-        left_out = set(map(frozendict, skipped))
-        if not (paths := [p for p in paths if frozendict(partition_of(p)) not in left_out]):
-            return unverified(name)
-        files = fingerprint(SparkFiles(engine, engine.cores).list_exactly(paths))
-    return hashlib.sha256(f"{files}{spark.table(name).schema.json()}".encode()).hexdigest()[:32]
-
-
-def _failing(partitions: Sequence[Partition], passes: Sequence[bool]) -> list[Partition]:
-    return [partition for partition, ok in zip(partitions, passes, strict=True) if not ok]
 
 
 def _near_observation(frame: DataFrame, time: str, window: Window) -> DataFrame:
