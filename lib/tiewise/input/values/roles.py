@@ -116,6 +116,8 @@ def mentioned(sql: str, names: Sequence[str]) -> list[str]:
 
 def is_sql(text: str, names: Sequence[str]) -> bool:
     """Tell whether a mapping of --columns is an expression, and not the name of a column."""
+    if field := re.fullmatch(r"(\w+)(\.\w+)+", text):
+        return text not in names and field[1].lower() in map(str.lower, names)
     has_operator = re.search(r"[(|+*/'`.\[]| - |^case ", text.lower())
     return bool(has_operator) and _spaced(text) not in map(_spaced, names)
 
