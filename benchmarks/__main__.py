@@ -1,8 +1,8 @@
-"""`python -m benchmarks [WORKLOAD ...]`: by default all but the two largest."""
+"""`python -m benchmarks [WORKLOAD ...]`: by default all but the largest."""
 
 import sys
 
-from benchmarks import costs, interfaces, paper_scale, persistence, prediction, ties
+from benchmarks import calibration, costs, interfaces, paper_scale, persistence, prediction, ties
 from benchmarks.harness import row
 
 USUAL = [
@@ -25,8 +25,16 @@ USUAL = [
     prediction.strength,
     persistence.npc_ws16,
     persistence.npc_sparse,
+    persistence.npc_null_models,
+    persistence.npc_100m,
+    calibration.calibration,
 ]
-LARGEST = [persistence.npc_large, paper_scale.paper_scale]
+LARGEST = [
+    persistence.npc_large,
+    persistence.npc_100m_submitted,
+    persistence.npc_paper_scale,
+    paper_scale.paper_scale,
+]
 WORKLOADS = {workload.__name__: workload for workload in USUAL + LARGEST}
 
 if unknown := set(sys.argv[1:]) - WORKLOADS.keys():
