@@ -2,7 +2,16 @@
 
 import sys
 
-from benchmarks import calibration, costs, interfaces, paper_scale, persistence, prediction, ties
+from benchmarks import (
+    calibration,
+    costs,
+    interfaces,
+    paper_scale,
+    persistence,
+    prediction,
+    reading,
+    ties,
+)
 from benchmarks.harness import row
 
 USUAL = [
@@ -10,6 +19,8 @@ USUAL = [
     ties.duckdb_100m,
     ties.shapes,
     ties.variations,
+    reading.phone_logs,
+    reading.mail_logs,
     ties.growth,
     ties.extremes,
     ties.small_input,

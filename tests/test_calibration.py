@@ -5,7 +5,7 @@ from benchmarks.structureless import random_graph
 
 
 def test_no_finding_says_yes_to_random_graphs(engine, tmp_path):
-    cases = [random_graph(150, 4000, 6, 0, seed=0), random_graph(200, 5000, 42, 1.4, seed=1)]
+    cases = [random_graph(150, 4000, 6, 0, seed=0), random_graph(300, 9000, 42, 1.4, seed=1)]
     found = verdicts(cases, engine, tmp_path)
     findings = ("features", "embedded", "strength", "bridges", "persistence", "groups")
     assert found == {finding: [False, False] for finding in findings}

@@ -85,7 +85,7 @@ def test_its_catalog_table_takes_another_month(month, spark, released):
     try:
         spark.catalog.recoverPartitions("old")
         before = spark.table("old").toPandas().sort_values(PAIR, ignore_index=True)
-        new = month("--end", "2024-03-01", "--out-table", "old")
+        new = month("--end", "2024-03-28", "--out-table", "old")
         after = spark.table("old").toPandas().sort_values(PAIR)
     finally:
         spark.sql("DROP TABLE old")

@@ -14,16 +14,19 @@ def span_as_set(setting: str) -> str:
 
 def describe_reading(manifest: Manifest) -> str:
     settings, reading = manifest.settings, manifest.facts["reading"]
-    events = (manifest.accounting or {})["events"]
-    kind = "undirected event" if settings["undirected"] else "event"
+    ledger = manifest.accounting or {}
+    kind = "event" if reading["directed"] else "undirected event"
     return sentences(
-        f"We analysed {count(events, kind)} over {span(reading['end'] - reading['start'])}"
+        f"We analysed {count(ledger['events'], kind)} over {span(reading['end'] - reading['start'])}"
         + f", in the time zone {reading['timezone']}" * reading["dated"]
         + ".",
         settings["resolution"]
         and f"Consecutive snapshots, {span_as_set(settings['resolution'])} apart, were merged "
         "into one contact.",
         (settings["where"] or settings["channel"]) and "Only selected kinds of record were kept.",
+        ledger.get("merged_legs") and "The legs of a call were merged into one event.",
+        ledger.get("extra_recipients") and "A message to several people gave an event for each.",
+        settings.get("phone_region") and "Phone numbers were brought to E.164.",
         settings["deduplicate"] and "Duplicate rows were dropped.",
         settings["max_recipients"]
         and f"Mailings to more than {settings['max_recipients']:,} recipients were dropped.",

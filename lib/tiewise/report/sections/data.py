@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from tiewise.events.columns import KINDS
+from tiewise.events.columns import EXTRA_RECIPIENTS, KINDS
 from tiewise.report.content import Cell, Exhibit, Listing, Part, Plot
 from tiewise.report.observation import Observation, Stretch
 from tiewise.report.plots import ties as plots
@@ -42,8 +42,10 @@ def _readings(results: Results) -> list[list[str]]:
 def _accounting(results: Results, readings: list[list[str]]) -> Exhibit:
     ledgers = [results.jobs[jobs[0]].accounting or {} for jobs in readings]
     kinds = [kind for kind in KINDS if any(ledger.get(kind) for ledger in ledgers)]
+    has_lists = any(ledger.get(EXTRA_RECIPIENTS) for ledger in ledgers)
     lines = {
         "rows_read": Cell("Rows read", "strong"),
+        **({EXTRA_RECIPIENTS: Cell("Further recipients of a row", "strong")} if has_lists else {}),
         **{kind: Cell(KINDS[kind], "inset") for kind in kinds},
         "events": Cell("Events kept", "strong"),
     }
@@ -53,7 +55,8 @@ def _accounting(results: Results, readings: list[list[str]]) -> Exhibit:
         for ledger in ledgers:
             number = ledger.get(kind, 0)
             row.append(Cell(f"{number:,}", label.style))
-            row.append(Cell(percent(number / ledger["rows_read"]), "faint"))
+            total = ledger["rows_read"] + ledger.get(EXTRA_RECIPIENTS, 0)
+            row.append(Cell(percent(number / total), "faint"))
         rows.append(row)
     names = ["Rows"] if len(readings) == 1 else [_READERS[jobs[0]] for jobs in readings]
     header = ["", *(word for name in names for word in (name, "Share"))]
@@ -62,6 +65,7 @@ def _accounting(results: Results, readings: list[list[str]]) -> Exhibit:
         "Every row of the input is an event or is counted here."
         if kinds
         else "Every row of the input became an event.",
+        has_lists and "A row with several recipients counts once for each.",
         len(readings) > 1 and "The two analyses did not keep the same events.",
         duplicates
         and f"Rows that repeat another and were kept: {duplicates:,}; see --deduplicate.",
