@@ -80,3 +80,13 @@ def test_the_command_and_the_function_give_the_same_calls(cli, spark, tmp_path):
         tiewise.generate(spark, 300).events.toPandas(),
     ):
         pd.testing.assert_frame_equal(calls.sort_values(list(calls), ignore_index=True), expected)
+
+
+def test_without_churn_ties_span_the_observation():
+    def share_in_both_halves(**settings):
+        calls = made(events_of, people=300, events_per_tie=60, **settings)
+        pair = np.sort(calls[["caller", "callee"]]).T
+        halves = (calls.timestamp < FIRST_MONDAY + 60 * 86_400).groupby(list(pair)).nunique()
+        return (halves == 2).mean()
+
+    assert share_in_both_halves(churn=False) > 0.95 > 0.85 > share_in_both_halves()

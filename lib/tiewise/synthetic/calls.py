@@ -30,10 +30,9 @@ def calls_of(
     for i in range(len(owners)):
         pair, strength = pair_subject(city, owners[i], others[i]), strengths[i]
         # Weak ties are the likelier to form or to decay while they are observed.
-        formed = uniform(pair, 4) * 0.7 if uniform(pair, 5) > 0.3 + strength else 0.0
-        decayed = (
-            1 - uniform(pair, 6) * (0.9 - formed) if uniform(pair, 7) > 0.3 + strength else 1.0
-        )
+        lasting = 0.3 + strength if city.churn else 1.0
+        formed = uniform(pair, 4) * 0.7 if uniform(pair, 5) > lasting else 0.0
+        decayed = 1 - uniform(pair, 6) * (0.9 - formed) if uniform(pair, 7) > lasting else 1.0
         owners_share = 1.0 if others[i] >= city.people else 1 - 0.5 * min(1.0, 0.3 + strength)
         time = -1
         for k in range(counts[i]):

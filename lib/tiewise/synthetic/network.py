@@ -25,6 +25,7 @@ class City(NamedTuple):
     days: int
     mean_degree: float
     events_per_tie: float
+    churn: bool
     market_share: float
     hubs: int
     hub_reach: float

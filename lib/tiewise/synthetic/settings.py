@@ -16,6 +16,8 @@ class CitySettings(Seeded):
     """Roughly how many ties a person has."""
     events_per_tie: float = Field(6, ge=1, le=10_000)
     """Roughly how many calls a tie has."""
+    churn: bool = True
+    """Weak ties form and decay while they are observed. Without it, no tie's rate changes."""
     market_share: float = Field(1, gt=0, le=1)
     """The operator's share of the people. Calls between two others go unrecorded."""
     hubs: int = Field(5, ge=0, le=1000)

@@ -1,0 +1,1 @@
+"""What changed between two tie tables, beyond what chance would change."""
