@@ -4,9 +4,12 @@ A step is a generator of `(bucket, block)`. It runs in tasks, so it may hold set
 arrays but no Spark object. Counts return as driver results, which retried tasks cannot double.
 """
 
+import gc
 import shutil
+import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from itertools import groupby
 from operator import itemgetter
 from pathlib import Path
@@ -67,7 +70,11 @@ class Blocks:
         """Blocks made from the Arrow batches of each partition of `frame`."""
 
         def stage(pack: Pack) -> DataFrame:
-            return frame.mapInArrow(lambda batches: _batches(pack(step(batches))), _SCHEMA)
+            def run(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+                _freeze_modules(len(sys.modules))
+                return _batches(pack(step(batches)))
+
+            return frame.mapInArrow(run, _SCHEMA)
 
         return Blocks(engine, stage, _new_spill_folders(engine))
 
@@ -220,6 +227,16 @@ class Kept(Blocks):
     def release(self) -> None:
         self._persisted.unpersist()
         _clear(self._held_spill_folders)
+
+
+@cache
+def _freeze_modules(_loaded: int) -> None:
+    """Spark collects garbage after each task. Spare it the walk through pandas and Numba.
+
+    This runs again only when more modules have been loaded, so no task's garbage piles up.
+    """
+    gc.collect()
+    gc.freeze()
 
 
 def _run_bucket(

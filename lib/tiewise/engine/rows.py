@@ -27,7 +27,7 @@ from tiewise.storage.base import literal, local_path, open_storage
 from tiewise.storage.interface import Storage
 
 _SPARK_SCHEMA_KEY = "org.apache.spark.sql.parquet.row.metadata"
-_FILE_BYTES = 256 << 20
+_FILE_BYTES = 64 << 20
 """The most that one file's rows take in memory."""
 _PARQUET_END = b"PAR1"
 _AS_TEXT = "_text"
@@ -162,7 +162,7 @@ def _file_sized(blocks: Iterable[Addressed], schema: pa.Schema, most: int) -> It
         table = pa.table(block.columns, schema=schema)
         pending.append(table)
         size += table.get_total_buffer_size()
-        if size >= most // 8:
+        if size >= most // 2:
             whole = pa.concat_tables(pending)
             rows = math.ceil(len(whole) / math.ceil(size / most))
             yield from (whole.slice(first, rows) for first in range(0, len(whole), rows))
@@ -190,10 +190,22 @@ def write_frame(frame: DataFrame, location: str) -> int:
 
 
 def write_parquet(table: pa.Table, file: Path | BinaryIO | pa.NativeFile) -> None:
-    # Dictionaries only slow the writer down on columns of floats.
-    with_dictionary = [field.name for field in table.schema if pa.types.is_int32(field.type)]
+    """Write one file, from which Spark also gets the columns' metadata."""
     table = table.replace_schema_metadata({_SPARK_SCHEMA_KEY: spark_schema(table.schema).json()})
-    pq.write_table(table, file, use_dictionary=with_dictionary, write_statistics=False)
+    pq.write_table(
+        table,
+        file,
+        use_dictionary=_repetitive(table),
+        write_statistics=False,
+        write_batch_size=1 << 16,
+    )
+
+
+def _repetitive(table: pa.Table) -> list[str]:
+    """The columns with few distinct values. On others a dictionary only slows the writer down."""
+    head = table.slice(0, 2048)
+    plain = (field.name for field in table.schema if pa.types.is_primitive(field.type))
+    return [name for name in plain if len(head[name].unique()) < len(head) // 8]
 
 
 def spark_schema(schema: pa.Schema) -> StructType:

@@ -55,13 +55,13 @@ def _describe(facts: dict[str, Any], settings: TieSettings) -> list[str]:
 
 
 def describe_hubs(facts: dict[str, Any]) -> str:
-    """Give the largest degree, and advice where hubs supply common neighbours."""
+    """Give the largest degree, and advice if anyone is a hub."""
     hubs = facts["hubs"]
     # A folder without `hub_degree` holds an estimate, and calls its ten largest people hubs.
     if "hub_degree" not in facts:
         return f"The largest degree is about {facts['largest_degree']:,}."
     largest = f"The largest degree is {facts['largest_degree']:,}."
-    if not facts["hub_share"]:
+    if not hubs:
         return largest
     who = "The one hub" if hubs == 1 else f"The {hubs} largest hubs"
     return (
