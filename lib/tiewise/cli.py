@@ -29,6 +29,8 @@ COMMANDS = {
     "validate": "Set the scores and each feature against a survey.",
     "bridges": "Follow connectivity as weak or strong ties are removed.",
     "persistence": "Measure whether people return to the same partners (NPC).",
+    "forecast": "Give every tie its probability of being active within a horizon.",
+    "compare": "Find which ties are new, lost, fading or growing since an earlier run.",
     "report": "Write one HTML page from whatever a results folder holds.",
     "export": "Write a table as CSV, or the tie graph as GraphML.",
     "status": "Check that a results folder's results are whole and current.",
