@@ -2,14 +2,71 @@
 
 import json
 import shutil
+import subprocess
 
 import pandas as pd
 import pytest
 
 from tests.cluster.expectations import table
-from tests.cluster.processes import CACHE, ROOT, run
+from tests.cluster.processes import CACHE, ROOT, environment, run
 
 pytestmark = pytest.mark.cluster
+
+RENDER_JANUARY = """
+import datetime, json, pathlib, runpy, sys
+import jinja2, pendulum
+from airflow.timetables.base import TimeRestriction
+
+dag = runpy.run_path(sys.argv[1])["dag"]
+since = TimeRestriction(pendulum.datetime(2024, 11, 15), None, catchup=True)
+run = dag.timetable.next_dagrun_info(last_automated_data_interval=None, restriction=since)
+while run.run_after < pendulum.datetime(2025, 1, 2):
+    last = run.data_interval
+    run = dag.timetable.next_dagrun_info(last_automated_data_interval=last, restriction=since)
+(task,) = dag.tasks
+months = {
+    name: jinja2.Template(task.env[name]).render(dag_run=run, macros=datetime)
+    for name in ("END", "BEFORE")
+}
+rendered = {**task.env, **months, "command": task.bash_command}
+pathlib.Path("task.json").write_text(json.dumps(rendered))
+"""
+
+
+def airflow_settings(folder):
+    return {
+        "AIRFLOW_HOME": str(folder / "airflow"),
+        "AIRFLOW__CORE__LOAD_EXAMPLES": "False",
+        "AIRFLOW__USAGE_DATA_COLLECTION__ENABLED": "False",
+        "SCARF_ANALYTICS": "false",
+        "DO_NOT_TRACK": "1",
+    }
+
+
+@pytest.mark.parametrize("data_intervals", ["False", "True"])
+def test_januarys_run_has_one_month_and_fails_without_results(tmp_path, data_intervals):
+    env = environment() | airflow_settings(tmp_path)
+    env["AIRFLOW__SCHEDULER__CREATE_CRON_DATA_INTERVALS"] = data_intervals
+    dag = ROOT / "conf/airflow_monthly.py"
+    run([CACHE / "airflow/bin/python", "-c", RENDER_JANUARY, dag], env, tmp_path)
+    task = json.loads((tmp_path / "task.json").read_text())
+    assert (task["END"], task["BEFORE"]) == ("2025-01-01", "2024-12-01")
+
+    # As spark-submit does in cluster mode on Kubernetes, this one exits 0 whatever happened.
+    (tmp_path / "spark-submit").write_text('#!/bin/sh\necho "$@" > submitted\n')
+    (tmp_path / "spark-submit").chmod(0o755)
+    (tmp_path / "my spark.conf").write_text("spark.submit.deployMode cluster\n")
+    env |= dict.fromkeys(task, "x") | {"END": task["END"], "BEFORE": task["BEFORE"]}
+    env |= {
+        "PATH": f"{tmp_path}:{env['PATH']}",
+        "TIEWISE_HOME": str(ROOT),
+        "TIEWISE_RESULTS": str(tmp_path),
+        "TIEWISE_SPARK_SETTINGS": str(tmp_path / "my spark.conf"),
+    }
+    command = ["bash", "-c", task["command"]]
+    done = subprocess.run(command, cwd=tmp_path, env=env, capture_output=True, text=True)
+    assert done.returncode == 1 and "no current results of ties, score, report" in done.stderr
+    assert "--compare-with" not in (tmp_path / "submitted").read_text()
 
 
 def test_the_dag_scores_a_month_and_is_safe_to_retry(
@@ -46,14 +103,10 @@ def test_the_dag_scores_a_month_and_is_safe_to_retry(
     }
     (tmp_path / "airflow/dags").mkdir(parents=True)
     shutil.copy(ROOT / "conf/airflow_monthly.py", tmp_path / "airflow/dags")
-    env = cluster.env | {
-        "AIRFLOW_HOME": str(tmp_path / "airflow"),
-        "AIRFLOW_VAR_TIEWISE": json.dumps(variable, default=str),
-        "AIRFLOW__CORE__LOAD_EXAMPLES": "False",
-        "AIRFLOW__USAGE_DATA_COLLECTION__ENABLED": "False",
-        "SCARF_ANALYTICS": "false",
-        "DO_NOT_TRACK": "1",
-    }
+    env = cluster.env | airflow_settings(tmp_path)
+    env["AIRFLOW_VAR_TIEWISE"] = json.dumps(variable, default=str)
+    april = ["--end", "2024-04-01", "--out", tmp_path / "monthly/2024-04-01"]
+    assert cli("ties", city / "events", *april, "--weekly-groups-from", reference).code == 0
     airflow = CACHE / "airflow/bin/airflow"
     run([airflow, "db", "migrate"], env, tmp_path)
     monthly = [airflow, "dags", "test", "tiewise_monthly", "2024-05-02T06:00:00+00:00"]
@@ -67,7 +120,7 @@ def test_the_dag_scores_a_month_and_is_safe_to_retry(
     month = tmp_path / "monthly/2024-05-01"
     for name in ("ties", "strength"):
         pd.testing.assert_frame_equal(table(month / name), table(local / name), rtol=1e-9)
-    assert not (month / "predict.json").exists()
+    assert not (month / "predict.json").exists() and (month / "compare.json").exists()
     (partition,) = (tmp_path / "warehouse/ties").glob("*=*/*=*")
     assert partition.match("observation_start=2024-01-02/observation_end=2024-05-01")
     expected = table(local / "ties").merge(table(local / "strength"))
