@@ -129,6 +129,8 @@ def _provenance(
         burst_gap=usual_gap if settings.burst_gap is None else settings.burst_gap,
         weekly_groups=weekly_groups,
         channels=channel_suffixes(events.channels),
+        sole_channel=events.sole_channel and channel_suffixes([events.sole_channel])[0],
+        spelling=events.spelling,
     )
 
 

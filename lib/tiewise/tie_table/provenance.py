@@ -5,6 +5,7 @@ from typing import Self
 from pydantic import BaseModel
 lazy from pyspark.sql import DataFrame
 
+from tiewise.input.values.ids import Spelling
 lazy from tiewise.results.folder import ResultsFolder
 
 METADATA_KEY = "tiewise"
@@ -28,6 +29,8 @@ class Provenance(BaseModel):
     """The channels that have columns, as those are named: `sms` for `contacts_sms`."""
     sole_channel: str | None = None
     """The channel, named likewise, if the events have just one. It has no columns."""
+    spelling: Spelling = Spelling(exact=True)
+    """How ids were normalised, which the ids of labels and other side tables must follow."""
 
     @classmethod
     def of(cls, ties: DataFrame) -> Self | None:
