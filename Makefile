@@ -6,7 +6,7 @@ IS_NEW_PYTHON := import sys; sys.exit(sys.version_info < (3, 15))
 .PHONY: demo test lint install benchmark docs lock
 
 demo: $(INSTALLED)
-	$(BIN)/tiewise demo
+	$(BIN)/tiewise demo --overwrite
 
 test: $(INSTALLED)
 	$(BIN)/pytest

@@ -7,14 +7,23 @@ from pathlib import Path
 
 from tiewise.cli import COMMANDS
 from tiewise.commands.arguments import sections, shown_default
+from tiewise.comparison.columns import COMPARE_TABLES
 from tiewise.events.columns import ACTIVITY, REJECTED
+from tiewise.forecasting.columns import FORECAST_TABLES
 from tiewise.graph.columns import PERCOLATION
 from tiewise.npc.columns import TABLES as PERSISTENCE_TABLES
-from tiewise.prediction.columns import PREDICT_TABLES, STRENGTH
+from tiewise.prediction.columns import PEOPLE, PREDICT_TABLES, STRENGTH, VALIDATION
 from tiewise.results.columns import Table
 from tiewise.settings import Span, flag
 from tiewise.synthetic.columns import EVENTS, HIDDEN_STRENGTH, SUBSCRIBERS
-from tiewise.tie_table.columns import EXAMPLES, TIES, WEEKLY_GROUPS, Feature, tie_columns
+from tiewise.tie_table.columns import (
+    EXAMPLES,
+    SIGNATURES,
+    TIES,
+    WEEKLY_GROUPS,
+    Feature,
+    tie_columns,
+)
 
 DOCS = Path(__file__).parent
 NOTICE = "<!-- Written by `make docs` from the declarations in the code. Edit those. -->"
@@ -22,12 +31,15 @@ NOTICE = "<!-- Written by `make docs` from the declarations in the code. Edit th
 # One weekly share and one further burst gap stand for all of them.
 _TIES = replace(TIES, columns=tie_columns(1, [Span.parse("1h")], overlap_series=True))
 TABLES = {
-    "ties": (_TIES, WEEKLY_GROUPS, EXAMPLES),
+    "ties": (_TIES, WEEKLY_GROUPS, EXAMPLES, SIGNATURES),
     "predict": PREDICT_TABLES,
-    "score": (STRENGTH,),
+    "score": (STRENGTH, PEOPLE),
+    "validate": (VALIDATION,),
     "bridges": (PERCOLATION,),
     "persistence": PERSISTENCE_TABLES,
-    "ties` and `tiewise persistence": (ACTIVITY, REJECTED),
+    "forecast": FORECAST_TABLES,
+    "compare": COMPARE_TABLES,
+    "ties`, `tiewise persistence` and `tiewise forecast": (ACTIVITY, REJECTED),
     "generate": (EVENTS, SUBSCRIBERS, HIDDEN_STRENGTH),
 }
 

@@ -1,11 +1,11 @@
 """`tiewise demo`."""
 
-from tiewise.commands import generate
+from tiewise.commands import generate, ties
 from tiewise.commands import run as everything
 from tiewise.commands.runtime import CommandOptions, Overwriting, Runtime
 from tiewise.settings import Seeded
 
-CITY = {"people": 3000, "market_share": 0.7, "events_per_tie": 20}
+CITY = {"people": 3000, "days": 152, "market_share": 0.7, "events_per_tie": 25}
 SMALLER = {"cutoff_step": 25, "randomisations": 100}
 
 
@@ -26,9 +26,18 @@ def run(options: Options, runtime: Runtime) -> None:
         ]
     )
     locate = runtime.writing(options.out).locate
-    analysis = {
+    calls = {
         "inputs": [locate("generate", "events")],
         "subscribers": locate("generate", "subscribers"),
+    }
+    # As a monthly run would: January to April, and then February to May.
+    earlier = {"out": f"{options.out}/earlier", "end": "2024-05-01"}
+    with Runtime(CommandOptions(quiet=True), runtime.engine) as month_before:
+        ties.run(ties.Options.parse(common | calls | earlier), month_before)
+    analysis = calls | {
+        "start": "2024-02-01",
+        "horizon": "30d",
+        "compare_with": earlier["out"],
         "burst_gaps": "1h,6h,26h,3d",
         "periods": "month",
     }

@@ -3,8 +3,9 @@
 from importlib import import_module
 from typing import Any, ClassVar
 
-from tiewise.commands import score, ties
+from tiewise.commands import compare, forecast, score, ties
 from tiewise.commands.runtime import CommandOptions, OutOptions, Runtime
+from tiewise.forecasting.settings import HorizonSettings
 from tiewise.graph.settings import BridgeSettings
 from tiewise.input.settings import InputSettings
 from tiewise.npc.settings import PersistenceSettings, period_rule
@@ -26,6 +27,7 @@ class Options(
     ValidateSettings,
     BridgeSettings,
     PersistenceSettings,
+    HorizonSettings,
     OutOptions,
     CommandOptions,
 ):
@@ -35,6 +37,8 @@ class Options(
 
     out_table: str | None = None
     """Also publish ties and strength, with the observation's dates, to this catalog table."""
+    compare_with: str | None = None
+    """Also find what changed since this earlier results folder."""
 
     @property
     def dir(self) -> str:
@@ -48,6 +52,8 @@ def run(options: Options, runtime: Runtime) -> None:
     period_table = options.periods if options.periods and not period_rule(options.periods) else None
     for side_table in options.features, options.labels, options.attributes, period_table:
         side_fingerprint(side_table, folder.engine)
+    if options.compare_with:
+        runtime.reading(options.compare_with).require("ties")
     if options.out_table:
         catalog.require_catalog(runtime.engine.spark, options.out_table)
     weekly_groups = None
@@ -71,6 +77,14 @@ def run(options: Options, runtime: Runtime) -> None:
         job("bridges")
     if options.periods:
         job("persistence")
+    if options.horizon:
+        runtime.progress.say([""])
+        # --model is a strength model here.
+        forecast.run(options.part(forecast.Options).model_copy(update={"model": None}), runtime)
+    if options.compare_with:
+        runtime.progress.say([""])
+        folders = {"old": options.compare_with, "new": options.out}
+        compare.run(compare.Options(**folders, overwrite=options.overwrite), runtime)
     if options.out_table:
         with runtime.progress.stage("Publishing"):
             rows = catalog.publish(folder, options.out_table)

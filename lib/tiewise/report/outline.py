@@ -10,7 +10,9 @@ from tiewise.report.observation import Observation
 from tiewise.report.results import Results
 from tiewise.report.sections import (
     bridges,
+    changes,
     data,
+    forecast,
     persistence,
     prediction,
     robustness,
@@ -18,7 +20,7 @@ from tiewise.report.sections import (
     ties,
     validation,
 )
-from tiewise.report.words import span
+from tiewise.report.words import listed, span
 
 _ADDS = {
     "ties": "the features and overlap of each tie",
@@ -26,7 +28,11 @@ _ADDS = {
     "score": "a strength for every tie",
     "bridges": "whether weak ties hold the network together",
     "persistence": "whether people return to the same partners",
+    "forecast": "which ties will last",
+    "compare": "what changed since an earlier run",
 }
+_SUBJECTS = {"ties": "tie strength", "persistence": "persistence", "forecast": "forecast"}
+"""The jobs that read events."""
 
 
 @dataclass(frozen=True)
@@ -44,11 +50,11 @@ class Outline:
     @classmethod
     def of(cls, results: Results) -> Self:
         jobs = results.jobs
-        observation = Observation.of(results, "ties" if "ties" in jobs else "persistence")
+        readers = [job for job in _SUBJECTS if job in jobs]
+        observation = Observation.of(results, readers[0])
         first, last = (observation.day(time) for time in observation.whole)
-        subjects = ["tie strength"] * ("ties" in jobs) + ["persistence"] * ("persistence" in jobs)
         return cls(
-            title=" and ".join(subjects).capitalize(),
+            title=listed(_SUBJECTS[job] for job in readers).capitalize(),
             dates=(first if first == last else f"{first} to {last}")
             + (f" ({observation.timezone})" if observation.dated else ", counted from time 0"),
             totals=list(_totals(results, observation)),
@@ -71,7 +77,8 @@ class Outline:
 
 
 def _totals(results: Results, observation: Observation) -> Iterator[tuple[str, str]]:
-    tie_job, persistence_job = results.jobs.get("ties"), results.jobs.get("persistence")
+    tie_job = results.jobs.get("ties") or results.jobs.get("forecast")
+    persistence_job = results.jobs.get("persistence")
     if tie_job:
         facts = tie_job.facts
         yield f"{facts['events']:,}", "events"
@@ -102,6 +109,10 @@ def _sections(results: Results) -> Iterator[Section]:
             "overlap of the two people's circles.",
             _tie_strength(results),
         )
+    if "forecast" in results.jobs:
+        yield forecast.section(results)
+    if "compare" in results.jobs:
+        yield changes.section(results)
     if "persistence" in results.jobs:
         yield Section.of(
             "persistence",

@@ -14,7 +14,7 @@ from tiewise.results.manifest import Manifest
 from tiewise.results.staging import output_path
 from tiewise.tie_table.columns import TOPOLOGY, weekly_share
 
-SOURCES = ("ties", "predict", "score", "validate", "bridges", "persistence")
+SOURCES = ("ties", "predict", "score", "validate", "bridges", "persistence", "forecast", "compare")
 SAMPLE_ROWS = 200_000
 
 
@@ -25,7 +25,7 @@ class Results:
         if not self.jobs:
             raise InputError(
                 f"{folder.location} holds no current results to report. Run `tiewise run`, "
-                "`tiewise ties` or `tiewise persistence` with it as --out first."
+                "`ties`, `persistence` or `forecast` with it as --out first."
             )
 
     def has(self, job: str, name: str) -> bool:

@@ -6,8 +6,11 @@ Only settings that are numbers or fixed words are told. Paths and SQL could hold
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from tiewise.report.methods.changes import describe_changes
+from tiewise.report.methods.forecast import describe_forecast
 from tiewise.report.methods.persistence import describe_persistence
 from tiewise.report.methods.prediction import describe_predict, describe_score, describe_validate
+from tiewise.report.methods.reading import describe_reading
 from tiewise.report.methods.ties import describe_bridges, describe_ties
 from tiewise.report.results import Results
 from tiewise.report.words import listed, sentences
@@ -48,6 +51,11 @@ def paragraphs(results: Results) -> Iterator[str]:
     ]
     if any(later):
         yield sentences(*later)
+    if "forecast" in jobs:
+        reading = "ties" not in jobs and describe_reading(jobs["forecast"])
+        yield sentences(reading, describe_forecast(jobs["forecast"]))
+    if "compare" in jobs:
+        yield describe_changes(jobs["compare"])
     if "persistence" in jobs:
         yield describe_persistence(jobs["persistence"], len(references(results)))
     versions = listed(sorted({manifest.tiewise_version for manifest in jobs.values()}))

@@ -18,7 +18,7 @@ from tiewise.report.words import count, percent, sentences, span
 from tiewise.settings import Span
 from tiewise.tie_table.summary import describe_hubs
 
-_READERS = {"ties": "Tie strength", "persistence": "Persistence"}
+_READERS = {"ties": "Tie strength", "persistence": "Persistence", "forecast": "Forecast"}
 _NIGHT = slice(1, 6)
 
 
@@ -36,7 +36,7 @@ def _readings(results: Results) -> list[list[str]]:
     """The jobs that read events, together if they read the same ones."""
     jobs = [job for job in _READERS if job in results.jobs]
     read = [(results.jobs[job].accounting, results.jobs[job].facts["reading"]) for job in jobs]
-    return [jobs] if read[0] == read[-1] else [[job] for job in jobs]
+    return [jobs] if read.count(read[0]) == len(read) else [[job] for job in jobs]
 
 
 def _accounting(results: Results, readings: list[list[str]]) -> Exhibit:
@@ -66,7 +66,7 @@ def _accounting(results: Results, readings: list[list[str]]) -> Exhibit:
         if kinds
         else "Every row of the input became an event.",
         has_lists and "A row with several recipients counts once for each.",
-        len(readings) > 1 and "The two analyses did not keep the same events.",
+        len(readings) > 1 and "The analyses did not keep the same events.",
         duplicates
         and f"Rows that repeat another and were kept: {duplicates:,}; see --deduplicate.",
         "rejected" in kinds and "The folder rejected/ has each unreadable row, with its reason.",
