@@ -6,8 +6,10 @@ from tiewise.errors import InputError, TiewiseError
 
 # Lazy, so that importing tiewise loads neither Spark nor Numba.
 lazy from tiewise.commands.api import save, write_report
+lazy from tiewise.comparison.api import compare
 lazy from tiewise.engine.session import spark_session
 lazy from tiewise.events.api import read_events
+lazy from tiewise.forecasting.api import forecast
 lazy from tiewise.graph.api import bridges, to_graphframe
 lazy from tiewise.npc.api import persistence
 lazy from tiewise.prediction.api import predict, score, validate
@@ -20,7 +22,9 @@ __all__ = [
     "InputError",
     "TiewiseError",
     "bridges",
+    "compare",
     "figures",
+    "forecast",
     "generate",
     "persistence",
     "predict",
