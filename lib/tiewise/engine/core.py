@@ -15,7 +15,7 @@ from tiewise.engine import work_files
 from tiewise.errors import InputError
 from tiewise.progress import Progress
 
-_MAX_TASKS_PER_CORE = 64
+_MAX_TASKS_PER_CORE = 16
 
 
 class Engine:

@@ -17,6 +17,7 @@ from pyspark import SparkConf, SparkContext
 from pyspark.sql import SparkSession
 
 from tiewise.engine import class_archive, resources, signals
+from tiewise.engine.shuffle_settings import FOR_ANY_SESSION, FOR_EXECUTORS, PATIENT_COMPILER
 from tiewise.errors import InputError, TiewiseError
 
 JAVA = 25
@@ -24,12 +25,6 @@ JAVA = 25
 _GIB = 1 << 30
 _TASK_BYTES = 768 << 20
 """The most that a worker holds, with buckets of the default size."""
-# The JVM mostly schedules, and optimising all that code would take a core from the kernels.
-_PATIENT_COMPILER = (
-    "-XX:+IgnoreUnrecognizedVMOptions -XX:Tier4InvocationThreshold=250000 "
-    "-XX:Tier4MinInvocationThreshold=30000 -XX:Tier4CompileThreshold=750000 "
-    "-XX:Tier4BackEdgeThreshold=1000000"
-)
 _CATALOG = "spark.sql.catalogImplementation"
 
 
@@ -42,29 +37,31 @@ def spark_session(
 ) -> SparkSession:
     """Local Spark on all cores, unless `master` or `remote` (Spark Connect) names another.
 
-    Under spark-submit, only `conf` is added to the settings that the user gave there.
+    Under spark-submit, the settings that the user gave there come before tiewise's defaults.
     `metastore` opens the Hive catalog, unless the user has chosen one: Spark's own default
     forgets its tables on exit.
     """
     builder = SparkSession.Builder()
     remote = remote or os.environ.get("SPARK_REMOTE")
     if remote:
-        return builder.remote(remote).config(map=dict(conf or {})).getOrCreate()
+        return builder.remote(remote).config(map={**FOR_ANY_SESSION, **(conf or {})}).getOrCreate()
     if not show_log:
         logging.getLogger().addFilter(_is_not_from_py4j)
     if "PYSPARK_GATEWAY_PORT" in os.environ:
         if master:
             raise InputError("Give --master to spark-submit, before the job's file.")
         SparkContext._ensure_initialized()
-        if metastore and not SparkConf().contains(_CATALOG):
-            builder = builder.config(_CATALOG, "hive")
-        return _start(builder.config(map=dict(conf or {})))
+        given = SparkConf()
+        defaults = FOR_EXECUTORS | ({_CATALOG: "hive"} if metastore else {})
+        unset = {name: value for name, value in defaults.items() if not given.contains(name)}
+        return _start(builder.config(map={**unset, **(conf or {})}))
 
     _require_java()
     settings = {"spark.app.name": "tiewise", "spark.ui.showConsoleProgress": "false"}
     if metastore:
         settings[_CATALOG] = "hive"
     master = master or (conf or {}).get("spark.master") or _local_master()
+    settings |= FOR_ANY_SESSION if re.fullmatch(r"local(\[.*\])?", master) else FOR_EXECUTORS
     if master.startswith("local"):
         # Workers then use this Python, whether or not its environment is activated.
         os.environ["PYSPARK_PYTHON"] = sys.executable
@@ -106,9 +103,8 @@ def _local_settings() -> dict[str, str]:
         "spark.driver.host": "127.0.0.1",
         "spark.driver.bindAddress": "127.0.0.1",
         "spark.driver.maxResultSize": "0",
-        "spark.driver.defaultJavaOptions": f"{_PATIENT_COMPILER} {class_archive.reading_options()}",
+        "spark.driver.defaultJavaOptions": f"{PATIENT_COMPILER} {class_archive.reading_options()}",
         "spark.ui.enabled": "false",
-        "spark.sql.ui.explainMode": "simple",
         "spark.python.daemon.module": "tiewise.engine.daemon",
         # Blocks are megabytes long. By default glibc maps each anew, in small pages that all fault.
         "spark.executorEnv.MALLOC_MMAP_THRESHOLD_": str(_GIB),
