@@ -7,10 +7,10 @@ import duckdb
 from benchmarks.harness import CACHE, city, row
 from benchmarks.ties import PEOPLE_FOR_20M, ties
 
-_NUMBER = "'+34' || (600000000 + {0})"
+_NUMBER = "'+34' || (600000000 + {0} % 99999989)"
 _SPELT = (
-    "case hash({0}, timestamp) % 3 when 0 then '+34' || (600000000 + {0}) "
-    "when 1 then '0034 ' || (600000000 + {0}) else (600000000 + {0})::text end"
+    "case hash({0}, timestamp) % 3 when 0 then '+34' || (600000000 + {0} % 99999989) "
+    "when 1 then '0034 ' || (600000000 + {0} % 99999989) else (600000000 + {0} % 99999989)::text end"
 )
 _ADDRESS = "'user' || {0} || '@mill.example'"
 _NAMED = "'User ' || {0} || ' <User' || {0} || '@mill.example>'"

@@ -131,13 +131,14 @@ def test_line_breaks_that_begin_far_into_a_file(thorough_reader, tmp_path, monke
 
 
 @pytest.mark.cluster
-@pytest.mark.parametrize("mount", ["", MOUNT])
-def test_thousands_of_small_files_with_a_condition(request, tmp_path, mount):
-    for file in range(5000):
+# Hadoop takes several milliseconds to list each file of the mount.
+@pytest.mark.parametrize(("mount", "files"), [("", 5000), (MOUNT, 500)])
+def test_thousands_of_small_files_with_a_condition(request, tmp_path, mount, files):
+    for file in range(files):
         rows = [[f"p{file % 50}", f"q{row}", file * 5 + row, "ab"[row % 2]] for row in range(5)]
         save(tmp_path, text_of([["from", "to", "t", "kind"], *rows]), f"{file}.csv")
     read = Read(tmp_path, engine=executors(request), mount=mount, where="kind = 'a'")
-    assert read.accounting == {"rows_read": 15_000, "events": 15_000}
+    assert read.accounting == {"rows_read": 3 * files, "events": 3 * files}
 
 
 def test_a_file_too_large_for_one_value_is_refused_at_once(request, tmp_path, monkeypatch):
