@@ -23,6 +23,7 @@ from tiewise.tie_table.columns import features_in
 
 MODELS = ["logistic", "qda", "adaboost", "forest"]
 PEOPLE_FOR_500K = 72_000  # enough for 500,000 ties besides the reserved ones
+PEOPLE_FOR_3M = 410_000
 PUBLIC = {
     "CollegeMsg": [
         "collegemsg/CollegeMsg.txt.gz",
@@ -241,11 +242,21 @@ def strength() -> None:
 
     ties = ties.merge(pd.read_parquet(city(PEOPLE_FOR_500K) / "hidden_strength"))
     names = [feature.name for feature in features_in(ties.columns)]
-    ranks = ties[[*names, "strength"]].rank(na_option="top")
+    ranks = ties[[*names, "strength", "predicted_overlap"]].rank(na_option="top")
     found = ranks.corrwith(ties["hidden_strength"].rank()).abs()
     row(
         "Spearman correlation with the hidden strength",
-        f"{found['strength']:.3f}",
+        f"strength: {found['strength']:.3f}; predicted_overlap: {found['predicted_overlap']:.3f}",
         f"{found[names].idxmax()}: {found[names].max():.3f}; contacts: {found['contacts']:.3f}",
         "",
     )
+
+
+def strength_large() -> None:
+    """`score` has 25 s for these 3.2 million ties."""
+    folder = generated(PEOPLE_FOR_3M)
+    learned = timed("score", folder)
+    row(f"Strength: learn and score the ties of {PEOPLE_FOR_3M:,} people", learned, "", "")
+    exported = tiewise("export", folder, "ties", folder.with_suffix(".csv"), "--overwrite")
+    folder.with_suffix(".csv").unlink()
+    row("Export them with their strength as CSV", exported, "", "")

@@ -7,6 +7,7 @@ import pandas as pd
 import pyarrow as pa
 import pytest
 
+from tests.prediction.samples import MONTH
 from tiewise.export import scores
 from tiewise.results.folder import ResultsFolder
 from tiewise.results.manifest import Summary
@@ -30,7 +31,7 @@ STRENGTH = pa.table(
 def publish(location, job, name, table, **options):
     def build(staging):
         staging.write(name, table)
-        return Summary([], {})
+        return Summary([], {"provenance": MONTH.model_dump()})
 
     folder = ResultsFolder(str(location))
     with folder.writing():

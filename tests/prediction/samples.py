@@ -4,6 +4,18 @@ import numpy as np
 
 from tiewise.prediction.activity import PERSON_COLUMNS
 from tiewise.prediction.sample import TrainingSample
+from tiewise.tie_table.provenance import Provenance
+
+DAY = 86_400
+MONTH = Provenance(
+    start=0,
+    end=30 * DAY,
+    timezone="UTC",
+    dated=True,
+    directed=True,
+    burst_gap=26 * 3600,
+    weekly_groups=(1, 2) * 84,
+)
 
 
 def planted(ties=1500, seed=0, weekly=0):

@@ -12,7 +12,7 @@ import tiewise
 from tiewise.cli import execute
 from tiewise.engine.core import Engine
 from tiewise.prediction.columns import MODEL_FILE, PREDICT_TABLES
-from tiewise.prediction.sampling import fold_of
+from tiewise.prediction.pair_hashing import pair_hash
 from tiewise.prediction.scoring import score_table
 from tiewise.prediction.settings import LearningSettings
 from tiewise.tie_table.provenance import Provenance
@@ -155,10 +155,10 @@ def test_a_channel_that_the_model_knows_and_the_events_lack_counts_as_zero(engin
     only_calls = made.model_copy(update={"sole_channel": "call"})
     scored = score_table(engine, frames[1], only_calls, model, LearningSettings())
     assert scored.summary.lines[-1].endswith("count as 0: sms.")
-    rows = ties.merge(scored.rows.to_frame().withColumn("fold", fold_of(0)).toPandas())
+    rows = ties.merge(scored.rows.to_frame().withColumn("hash", pair_hash(0)).toPandas())
     rows = rows.assign(contacts_call=rows.contacts, share_call=1, contacts_sms=0, share_sms=0)
     columns = {name: rows[name].to_numpy(float) for name in model.features}
-    assert (model.score(columns, rows.fold.to_numpy())[0] == rows.strength).all()
+    assert (model.score(columns, rows.hash.to_numpy() % 3)[0] == rows.strength).all()
 
 
 def test_a_saved_model_gives_the_same_strengths_on_a_cluster(cli, cluster_engine, city, results):

@@ -2,11 +2,13 @@
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 from pyspark.sql import functions as sql
 
 from tiewise.errors import InputError
 from tiewise.prediction.own_data import with_features, with_labels
+from tiewise.prediction.pair_hashing import hash_pairs, pair_hash
 from tiewise.prediction.sampling import draw_sample
 from tiewise.prediction.settings import LearningSettings
 
@@ -56,6 +58,15 @@ def test_only_the_seed_changes_the_sample(engine, many):
     assert len(set(drawn(many, seed=1)) & set(first)) < 30
 
 
+def test_tasks_hash_a_pair_as_spark_does(spark):
+    text = ["", "7", "10", "é李", *(("aBcdefg" * 12)[:size] for size in range(1, 80))]
+    for ids in text, [0, -5, 9, 10, 2**62]:
+        pairs = pa.table({"node_a": ids, "node_b": ids[::-1]})[1:]
+        expected = spark.createDataFrame(pairs).select(pair_hash(2**32 - 1)).toArrow().column(0)
+        found = hash_pairs(*pairs.to_batches()[0].columns, 2**32 - 1)
+        assert found.tolist() == expected.to_pylist()
+
+
 def test_a_list_of_positives_says_nothing_of_people_outside_it(engine, few):
     positives = pd.DataFrame([("b", "a"), ("a", "b"), ("c", "b")], columns=["x", "y"])
     assert by_pair(with_labels(engine, few, positives), "label") == {"ab": 1, "ac": 0, "bc": 1}
@@ -65,6 +76,14 @@ def test_two_ratings_of_one_tie_are_averaged(engine, few, tmp_path):
     (tmp_path / "survey.csv").write_text("ego,alter,closeness\na,b,5\nb,a,2\nd,c,1\nb,c,\n")
     labelled = with_labels(engine, few, str(tmp_path / "survey.csv"))
     assert by_pair(labelled, "label") == {"ab": 3.5, "bc": None, "cd": 1}
+
+
+def test_a_survey_may_have_other_columns_but_only_one_of_numbers(engine, few):
+    rows = [("a", "b", "2025-01-01", 7), ("b", "a", "2025-03-01", 6), ("c", "d", "2025-01-01", 0)]
+    survey = pd.DataFrame(rows, columns=["source", "target", "date", "weight"])
+    assert by_pair(with_labels(engine, few, survey), "label") == {"ab": 6.5, "cd": 0}
+    with pytest.raises(InputError, match="2 columns of numbers among date, weight, wave"):
+        with_labels(engine, few, survey.assign(wave=1))
 
 
 def test_features_join_in_either_order_and_drop_no_tie(engine, few, tmp_path):

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from scipy.stats import kstest, rankdata, spearmanr
 
-from tests.prediction.samples import planted, random_graph
+from tests.prediction.samples import DAY, MONTH, planted, random_graph
 from tiewise.errors import InputError
 from tiewise.prediction.blend import attention_share
 from tiewise.prediction.boosting import fit_booster, plain_tree
@@ -14,18 +14,6 @@ from tiewise.prediction.model import StrengthModel
 from tiewise.prediction.settings import LearningSettings
 from tiewise.prediction.strength import learn_strength, thresholded
 from tiewise.prediction.trees import Ensemble, feature_matrix
-from tiewise.tie_table.provenance import Provenance
-
-DAY = 86_400
-MONTH = Provenance(
-    start=0,
-    end=30 * DAY,
-    timezone="UTC",
-    dated=True,
-    directed=True,
-    burst_gap=26 * 3600,
-    weekly_groups=(1, 2) * 84,
-)
 
 
 def learn(sample, labelled=None):

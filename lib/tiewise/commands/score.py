@@ -8,6 +8,7 @@ from tiewise.commands.runtime import CommandOptions, DirOptions, Runtime
 from tiewise.prediction.settings import LearningSettings, ScoreSettings
 from tiewise.results.manifest import Summary, combine_fingerprints
 from tiewise.tie_table.provenance import Provenance
+lazy from tiewise.engine.rows import spark_schema
 lazy from tiewise.events.side_tables import side_fingerprint
 lazy from tiewise.prediction.columns import MODEL_FILE, PEOPLE, STRENGTH
 lazy from tiewise.prediction.model import StrengthModel
@@ -61,8 +62,11 @@ def run(options: Options, runtime: Runtime) -> None:
             else:
                 signatures = signatures_of(ties)
                 lines += [_OLDER_TIES] * tie_job.facts["has_subscribers"]
-            strength = engine.spark.read.parquet(*literal([staging.locate(STRENGTH.name)]))
-            people = staging.write(PEOPLE.name, describe_people(signatures, strength))
+            reader = engine.spark.read.schema(spark_schema(rows.schema))
+            strength = reader.parquet(*literal([staging.locate(STRENGTH.name)]))
+            people = staging.write(
+                PEOPLE.name, describe_people(engine, signatures, strength, scored)
+            )
         staging.write_file(MODEL_FILE, model.to_bytes())
         lines.append(
             f"Scored {scored:,} ties and described {people:,} people. "

@@ -18,6 +18,7 @@ from tiewise.export.scores import ScoredTies
 from tiewise.export.tables import Source, current_tables
 from tiewise.results.folder import ResultsFolder
 from tiewise.settings import suggest
+from tiewise.tie_table.provenance import Provenance
 lazy from tiewise.events.side_tables import read_attributes
 
 STANDARD_OUTPUT = "-"
@@ -58,9 +59,9 @@ def export(
             return write_delimited(source, "\t" if ending == ".tsv" else ",", verbatim, write)
         people = {each: tables[each].read() for each in _ABOUT_PEOPLE if each in tables}
         if attributes:
-            id_type = source.schema.types[0]
+            id_type, spelling = source.schema.types[0], Provenance.stored(folder).spelling
             people["attributes"] = read_attributes(
-                folder.engine(), attributes, id_type, "--attributes", encoding
+                folder.engine(), attributes, id_type, "--attributes", encoding, spelling
             )
         return write_graphml(source, name, people, write)
 

@@ -15,6 +15,7 @@ from tiewise.prediction.columns import MODEL_FILE, PEOPLE, STRENGTH
 from tiewise.prediction.model import StrengthModel
 from tiewise.prediction.people import describe_people, signatures_of
 from tiewise.prediction.sampling import draw_sample
+from tiewise.prediction.scanning import count_rows
 from tiewise.prediction.scoring import score_table
 from tiewise.prediction.settings import LearningSettings, PredictSettings, ValidateSettings
 from tiewise.prediction.suite import Prediction, run_suite
@@ -32,7 +33,7 @@ class Scoring:
     strength: DataFrame
     """`node_a`, `node_b`, `strength` and `predicted_overlap` for every tie."""
     people: DataFrame
-    """A row for each subscriber, computed when it is used."""
+    """A row for each subscriber."""
     model: StrengthModel
     """`model.save(file)` keeps it for a later table."""
     summary: Summary
@@ -89,10 +90,10 @@ def score(
     signatures = (
         made.tables[SIGNATURES.name] if isinstance(made, Computed) else signatures_of(frame)
     )
-    summary = Summary(
-        scored.summary.lines, scored.summary.facts | {"scored_ties": strength.count()}
-    )
-    return Scoring(strength, describe_people(signatures, strength), scored.model, summary, chosen)
+    count = count_rows(engine, strength)
+    people = describe_people(engine, signatures, strength, count).materialise()
+    summary = Summary(scored.summary.lines, scored.summary.facts | {"scored_ties": count})
+    return Scoring(strength, people, scored.model, summary, chosen)
 
 
 def validate(

@@ -63,7 +63,7 @@ class Baseline:
 
         def fit(number: int) -> None:
             train = sample.folds != number
-            booster = fit_booster(ranks[train], self._target[train], seed)
+            booster = fit_booster(ranks[train], self._target[train], seed, is_rough=True)
             boosted[~train] = booster.predict(ranks[~train], num_threads=1)
 
         list(pool.map(fit, range(FOLDS)))

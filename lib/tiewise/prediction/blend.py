@@ -91,13 +91,15 @@ def learn_timing(sample: TrainingSample, seed: int, pool: Executor) -> Estimator
 
     def beyond_degrees(train: Bools) -> Floats:
         ranks = Ranked.of(target[train]).ranks
-        expected = fit_booster(degrees[train], ranks, seed).predict(degrees, num_threads=1)
+        expected = fit_booster(degrees[train], ranks, seed, is_rough=True).predict(
+            degrees, num_threads=1
+        )
         excess[~train] = Ranked.of(target[~train]).ranks - expected[~train]
         residual: Floats = ranks - expected[train]
         return residual
 
     timing, held_out = Estimator.learn(
-        sample.target, columns, sample.folds, beyond_degrees, seed, pool
+        sample.target, columns, sample.folds, beyond_degrees, seed, pool, is_rough=True
     )
     # Trees that found nothing would make a third of the strength noise.
     return timing if (spearman(held_out, excess) or 0) > 2 / np.sqrt(len(sample)) else None

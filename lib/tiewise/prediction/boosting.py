@@ -8,19 +8,26 @@ lazy import lightgbm
 from tiewise.kernels.arrays import Floats
 from tiewise.prediction.trees import Tree
 
+_FEWEST_LONG_STEPS = 60
+_TIE_ROUNDS = 10_000_000
 
-def fit_trees(matrix: Floats, ranks: Floats, seed: int) -> list[Tree]:
-    stored = fit_booster(matrix, ranks, seed).dump_model()["tree_info"]
+
+def fit_trees(matrix: Floats, ranks: Floats, seed: int, is_rough: bool = False) -> list[Tree]:
+    stored = fit_booster(matrix, ranks, seed, is_rough).dump_model()["tree_info"]
     return [plain_tree(tree["tree_structure"]) for tree in stored]
 
 
-def fit_booster(matrix: Floats, ranks: Floats, seed: int) -> Any:
+def fit_booster(matrix: Floats, ranks: Floats, seed: int, is_rough: bool = False) -> Any:
+    """Many ties, or a rough fit, get fewer and longer steps on coarser bins, which saves time."""
     # The model grows with the data: on a few hundred ties a large one learns only noise.
     root = np.sqrt(len(ranks))
+    usual_rounds = int(np.clip(1.5 * root, 20, 200))
+    affordable = max(0 if is_rough else _TIE_ROUNDS // len(ranks), _FEWEST_LONG_STEPS)
+    rounds = min(usual_rounds, affordable)
     settings = {
         "objective": "l2",
         "num_leaves": int(np.clip(root / 8, 4, 63)),
-        "learning_rate": float(np.clip(root / 4000, 0.05, 0.1)),
+        "learning_rate": min(float(np.clip(root / 4000, 0.05, 0.1)) * (usual_rounds / rounds), 0.2),
         "max_depth": 8,
         "min_data_in_leaf": int(np.clip(len(ranks) // 10, 5, 30)),
         "feature_fraction": 0.6,
@@ -33,7 +40,9 @@ def fit_booster(matrix: Floats, ranks: Floats, seed: int) -> Any:
         "force_row_wise": True,
         "verbosity": -1,
     }
-    rounds = int(np.clip(1.5 * root, 20, 200))
+    if rounds < usual_rounds:
+        depth = 5 if is_rough else 7
+        settings |= {"max_depth": depth, "max_bin": 63, "bin_construct_sample_cnt": 20_000}
     return lightgbm.train(settings, lightgbm.Dataset(matrix, ranks), rounds)
 
 

@@ -78,6 +78,7 @@ class Estimator(Stored):
         values_for: Callable[[Bools], Floats],
         seed: int,
         pool: Executor,
+        is_rough: bool = False,
     ) -> tuple[Self, Floats]:
         """The estimator, and its percentile for each of these ties.
 
@@ -87,7 +88,7 @@ class Estimator(Stored):
 
         def learn_fold(number: int) -> FoldModel:
             train = folds != number
-            trees = fit_trees(matrix[train], values_for(train), seed)
+            trees = fit_trees(matrix[train], values_for(train), seed, is_rough)
             held_out = Ensemble.of(trees).estimate(matrix[~train])
             scale = Scale.of(held_out)
             percentiles[~train] = scale(held_out)

@@ -34,9 +34,9 @@ _MOST_THREADS = 16  # each holds its own copy of the cells
 
 
 @contextmanager
-def threads() -> Iterator[Executor]:
+def threads(fewest: int = 1) -> Iterator[Executor]:
     """A thread a core. Kernels release the interpreter's lock, and BLAS starts no threads."""
-    pool = ThreadPoolExecutor(min(cores(), _MOST_THREADS))
+    pool = ThreadPoolExecutor(min(max(cores(), fewest), _MOST_THREADS))
     try:
         with threadpool_limits(1, "blas"):
             yield pool

@@ -9,7 +9,9 @@ from pyspark.sql.pandas.types import to_arrow_type
 from tiewise.engine.core import Engine
 from tiewise.errors import InputError
 from tiewise.events.side_tables import read_pairs, require_match
+from tiewise.input.values.ids import Spelling
 from tiewise.prediction.columns import ALL_PREDICTORS, LABEL, WEEKLY_PROFILE
+from tiewise.tie_table.provenance import Provenance
 
 _PAIR = ["node_a", "node_b"]
 _WORDS = {"true": 1.0, "yes": 1.0, "false": 0.0, "no": 0.0}
@@ -43,9 +45,7 @@ def with_labels(engine: Engine, ties: DataFrame, source: Any, encoding: str = "u
     pairs = _read(engine, ties, source, "--labels", encoding)
     ties = ties.drop(LABEL)
     if len(pairs.columns) > 3:
-        raise InputError(
-            f"--labels has {len(pairs.columns)} columns. Give two ids, and a value or nothing."
-        )
+        pairs = _with_only_number(pairs)
     if len(pairs.columns) == 3:
         # In a survey both people may rate the tie.
         means = _as_numbers(pairs, "--labels").groupBy(_PAIR).agg(sql.mean("_0").alias(LABEL))
@@ -61,13 +61,30 @@ def with_labels(engine: Engine, ties: DataFrame, source: Any, encoding: str = "u
 def _read(engine: Engine, ties: DataFrame, source: Any, option: str, encoding: str) -> DataFrame:
     """The source's rows, with the smaller id first as in the tie table."""
     id_type = to_arrow_type(ties.schema["node_a"].dataType)
-    pairs = read_pairs(engine, source, id_type, option, encoding)
+    provenance = Provenance.of(ties)
+    spelling = provenance.spelling if provenance else Spelling(exact=True)
+    pairs = read_pairs(engine, source, id_type, option, encoding, spelling)
     listed = _people(pairs).withColumn("listed", sql.lit(1))
     known = _people(ties).withColumn("known", sql.lit(1))
     people = listed.join(known, "id", "full")
     counts = people.selectExpr("count(listed + known)", "count(listed)", "count(known)")
     require_match(option, *counts.collect()[0])
     return pairs.withColumns({"node_a": sql.least(*_PAIR), "node_b": sql.greatest(*_PAIR)})
+
+
+def _with_only_number(pairs: DataFrame) -> DataFrame:
+    """The pair and the survey's one column of numbers. Others, such as a date, are passed over."""
+    names = pairs.columns[2:]
+    places = [f"_{place}" for place in range(len(names))]
+    pairs = pairs.toDF(*_PAIR, *places)
+    counts = pairs.agg(*(sql.count(_number(place)) for place in places)).collect()[0]
+    numeric = [name for name, count in zip(names, counts, strict=True) if count]
+    if len(numeric) != 1:
+        raise InputError(
+            f"--labels has {len(numeric)} columns of numbers among {', '.join(names)}. Give two "
+            "ids, and one value or nothing."
+        )
+    return pairs.select(*_PAIR, places[names.index(numeric[0])]).toDF(*_PAIR, *numeric)
 
 
 def _people(pairs: DataFrame) -> DataFrame:

@@ -1,15 +1,15 @@
 """Draw the sample on Spark, by a seeded hash of each pair, and bring it to the driver."""
 
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-from pyspark.sql import Column, DataFrame
-from pyspark.sql import functions as sql
+from pyspark.sql import DataFrame
 from pyspark.sql.types import BooleanType, NumericType
 
 from tiewise.engine.blocks import Blocks
@@ -17,37 +17,19 @@ from tiewise.engine.core import Engine
 from tiewise.engine.failures import translate_spark_errors
 from tiewise.engine.serialisation import Addressed
 from tiewise.errors import InputError
-from tiewise.kernels.arrays import Floats
+from tiewise.kernels.arrays import Bools, Floats
 from tiewise.prediction.activity import PERSON_COLUMNS, with_activity
 from tiewise.prediction.columns import LABEL
 from tiewise.prediction.cutoffs import FOLDS
 from tiewise.prediction.own_data import with_features, with_labels
+from tiewise.prediction.pair_hashing import hash_ids, pair_hash
 from tiewise.prediction.sample import NothingToLearn, TrainingSample
+from tiewise.prediction.scanning import TieBatch, count_rows, number, scan_ties
 from tiewise.prediction.settings import LearningSettings
 from tiewise.settings import suggest
 from tiewise.tie_table.columns import RESERVED, features_in
 
-_HASH, _PERSON_A, _PERSON_B = "_hash", "_person_a", "_person_b"
-
-
-def pair_hash(seed: int) -> Column:
-    """A uniform int64 for each pair, the same whether its ids were read as numbers or as text."""
-    ends = [sql.col(end).cast("string") for end in ("node_a", "node_b")]
-    return sql.xxhash64(sql.lit(seed).cast("long"), sql.least(*ends), sql.greatest(*ends))
-
-
-def fold_of(seed: int) -> Column:
-    return sql.pmod(pair_hash(seed), sql.lit(FOLDS))
-
-
-def number(name: str) -> Column:
-    """A column as float64. Its name may hold dots."""
-    return sql.col("`" + name.replace("`", "``") + "`").cast("double")
-
-
-def floats(column: pa.Array | pa.ChunkedArray) -> Floats:
-    """NaN stands for null."""
-    return np.asarray(column.to_numpy(zero_copy_only=False), np.float64)
+__all__ = ["number", "pair_hash"]  # `graph` takes these from here
 
 
 def require_columns(ties: DataFrame, *names: str) -> None:
@@ -87,12 +69,15 @@ def training_sample(
             raise InputError(f"--without {name}: no such predictor.{suggest(name, candidates)}")
     predictors = [name for name in candidates if name not in (*settings.without, *targets)]
 
-    eligible = ties.filter(sql.col("contacts") >= settings.min_contacts)
-    if RESERVED.name in ties.columns:
-        eligible = eligible.filter(~sql.col(RESERVED.name).eqNullSafe(True))
-    context = [*PERSON_COLUMNS, *candidates, *{"overlap"} & set(ties.columns)]
+    context = [*PERSON_COLUMNS, *candidates, *{"overlap", RESERVED.name} & set(ties.columns)]
+    fewest = settings.min_contacts
+
+    def is_eligible(columns: dict[str, Floats]) -> Bools:
+        eligible: Bools = (columns["contacts"] >= fewest) & (columns.get(RESERVED.name) != 1)
+        return eligible
+
     sample = collect_sample(
-        engine, eligible, predictors, targets, settings.sample, settings.seed, context
+        engine, ties, predictors, targets, settings.sample, settings.seed, context, is_eligible
     )
     if sample is None:
         raise NothingToLearn(_why_empty(settings, targets[0]))
@@ -111,26 +96,37 @@ def collect_sample(
     size: int,
     seed: int,
     context: Sequence[str] = (),
+    is_eligible: Callable[[dict[str, Floats]], Bools | bool] = lambda _: True,
 ) -> TrainingSample | None:
-    """The `size` ties of lowest hash among those whose targets are known, or None if none are."""
+    """The `size` ties of lowest hash among the eligible whose targets are known, if any are."""
     names = list(dict.fromkeys([*predictors, *targets, *context]))
     require_numbers(ties, names)
-    for target in targets:
-        ties = ties.filter(number(target).isNotNull() & ~sql.isnan(number(target)))
-    # People are needed only to tell which ties share one, so no id reaches the driver.
-    frame = ties.select(
-        pair_hash(seed).alias(_HASH),
-        sql.xxhash64(sql.col("node_a").cast("string")).alias(_PERSON_A),
-        sql.xxhash64(sql.col("node_b").cast("string")).alias(_PERSON_B),
-        *(number(name).alias(str(place)) for place, name in enumerate(names)),
+
+    def step(batches: Iterable[TieBatch]) -> Iterator[Addressed]:
+        for node_a, node_b, hashes, columns in batches:
+            known = ~np.isnan([columns[target] for target in targets]).any(axis=0)
+            rows = np.flatnonzero(known & is_eligible(columns))
+            # People are needed only to tell which ties share one, so no id reaches the driver.
+            people = (hash_ids(ids.take(rows)) for ids in (node_a, node_b))
+            # Unlike a driver result, a block with a bucket may bypass the JVM's heap.
+            yield (
+                0,
+                pa.table(
+                    [hashes[rows], *people, *(each[rows] for each in columns.values())], places
+                ),
+            )
+
+    places = [str(place) for place in range(3 + len(names))]
+    table = _at_least(
+        size, count_rows(engine, ties), partial(scan_ties, engine, ties, names, seed, step)
     )
-    table = _lowest_hashes(engine, frame, size)
     if table is None:
         return None
-    hashes = table[_HASH].to_numpy()
+    hashes, person_a, person_b, *values = table.columns
+    hashes = hashes.to_numpy()
     kept = np.argsort(hashes)[:size]
-    columns = {name: floats(table[str(place)]).take(kept) for place, name in enumerate(names)}
-    ends = np.stack([table[end].to_numpy()[kept] for end in (_PERSON_A, _PERSON_B)])
+    columns = {name: each.to_numpy().take(kept) for name, each in zip(names, values, strict=True)}
+    ends = np.stack([end.to_numpy().take(kept) for end in (person_a, person_b)])
     return TrainingSample(
         predictors={name: columns[name] for name in predictors},
         targets={name: columns[name] for name in targets},
@@ -150,25 +146,16 @@ def _targets(ties: DataFrame, chosen: str | None) -> list[str]:
     return [main, "overlap"] if not chosen and "overlap" in ties.columns else [main]
 
 
-def _lowest_hashes(engine: Engine, frame: DataFrame, size: int) -> pa.Table | None:
-    """The `size` rows of lowest hash and a few more. A filter finds them with no sort."""
-    total = frame.count()
-    if not total:
-        return None
-    margin = 8 * math.sqrt(size) + 30  # the first pass falls short once in 10^15 times
+def _at_least(size: int, total: int, scan: Callable[[float], Blocks]) -> pa.Table | None:
+    """Scan a growing share of the `total` ties until `size` rows come back, or all there are."""
+    wanted = 1.05 * size + 8 * math.sqrt(size) + 30  # reserved ties, and luck, need no second pass
+    share = wanted / max(total, 1)
     while True:
-        share = (size + margin) / total
-        wanted = frame.filter(sql.col(_HASH) < int((share - 0.5) * 2**64)) if share < 1 else frame
-        parts = Blocks.scan(engine, wanted, _as_tables).collect(pa.Table)
-        if share >= 1 or sum(map(len, parts)) >= size:
-            return pa.concat_tables(parts)
-        margin *= 4
-
-
-def _as_tables(batches: Iterable[pa.RecordBatch]) -> Iterator[Addressed]:
-    for batch in batches:
-        # Unlike a driver result, a block with a bucket may bypass the JVM's heap.
-        yield 0, pa.Table.from_batches([batch])
+        parts = scan(share).collect(pa.Table)
+        found = sum(map(len, parts))
+        if share >= 1 or found >= size:
+            return pa.concat_tables(parts) if found else None
+        share *= wanted / max(found, 1)
 
 
 def require_numbers(ties: DataFrame, names: list[str]) -> None:

@@ -8,16 +8,18 @@ from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as sql
 from pyspark.sql.pandas.types import to_arrow_type
 
-from tiewise.engine.blocks import Blocks
 from tiewise.engine.core import Engine
 from tiewise.engine.rows import Rows
 from tiewise.engine.serialisation import Addressed
+from tiewise.engine.sharing import broadcast
 from tiewise.errors import InputError
 from tiewise.prediction.activity import with_activity
 from tiewise.prediction.columns import SCORE_NAMES, STRENGTH
+from tiewise.prediction.cutoffs import FOLDS
 from tiewise.prediction.model import StrengthModel
 from tiewise.prediction.own_data import with_features
-from tiewise.prediction.sampling import floats, fold_of, number, training_sample
+from tiewise.prediction.sampling import training_sample
+from tiewise.prediction.scanning import TieBatch, scan_ties
 from tiewise.prediction.settings import LearningSettings
 from tiewise.prediction.strength import learn_strength
 from tiewise.prediction.strength_summary import describe_saved_model
@@ -52,7 +54,7 @@ def score_table(
     if saved:
         stand_ins, notes = _absent_channels(saved.provenance, provenance)
         lines, facts, _ = describe_saved_model(saved)
-        rows = score_ties(engine, ties.withColumns(stand_ins), saved)
+        rows = score_ties(engine, ties.withColumns(stand_ins) if stand_ins else ties, saved)
         return Scored(rows, saved, Summary([*lines, *notes], facts))
 
     with engine.progress.stage("Drawing the sample"):
@@ -81,23 +83,21 @@ def _absent_channels(
 
 def score_ties(engine: Engine, ties: DataFrame, model: StrengthModel) -> Rows:
     """Each tie goes to the trees of its own fold, which cannot have seen it."""
-    names = model.features
     _require_features(ties, model)
     schema = STRENGTH.schema(to_arrow_type(ties.schema["node_a"].dataType))
 
-    def step(batches: Iterable[pa.RecordBatch]) -> Iterator[Addressed]:
+    shared = broadcast(engine, model)
+
+    def step(batches: Iterable[TieBatch]) -> Iterator[Addressed]:
         # One table a task, so one file a task. It is a tenth the size of what the task read.
         tables = []
-        for batch in batches:
-            node_a, node_b, folds, *features = batch.columns
-            columns = dict(zip(names, map(floats, features), strict=True))
-            scores = dict(zip(SCORE_NAMES, model.score(columns, folds.to_numpy()), strict=True))
+        for node_a, node_b, hashes, columns in batches:
+            scores = dict(zip(SCORE_NAMES, shared().score(columns, hashes % FOLDS), strict=True))
             tables.append(table_of({"node_a": node_a, "node_b": node_b, **scores}, schema))
         if tables:
             yield 0, pa.concat_tables(tables)
 
-    frame = ties.select("node_a", "node_b", fold_of(model.seed), *map(number, names))
-    return Rows(Blocks.scan(engine, frame, step), schema)
+    return Rows(scan_ties(engine, ties, model.features, model.seed, step), schema)
 
 
 def _require_features(ties: DataFrame, model: StrengthModel) -> None:

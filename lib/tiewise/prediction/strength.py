@@ -13,7 +13,7 @@ from tiewise.prediction.blend import Blend, learn_timing
 from tiewise.prediction.cells import class_counts
 from tiewise.prediction.columns import LABEL
 from tiewise.prediction.cross_validation import Fold
-from tiewise.prediction.cutoffs import Cutoffs
+from tiewise.prediction.cutoffs import FOLDS, Cutoffs
 from tiewise.prediction.estimator import Estimator, ranks_of
 from tiewise.prediction.grid import threads
 from tiewise.prediction.metrics import mcc, mean_mcc
@@ -45,7 +45,7 @@ def learn_strength(
         columns = {name: sample.predictors[name] for name in sample.usable()}
     except NothingToLearn as reason:
         cutoffs, facts["no_overlap"] = [], str(reason)
-    with threads() as pool:
+    with threads(FOLDS) as pool:  # or the last fold would leave one of two cores idle
         if cutoffs:
             target = ranks_of(sample.targets[sample.target])
             overlap, held_out = Estimator.learn(

@@ -19,7 +19,9 @@ def parts(results: Results) -> Iterator[Part]:
     facts = results.jobs["score"].facts
     if "added" in facts:
         yield _finding(facts, "validate" in results.jobs)
-        yield _exhibit(facts)
+        baseline = facts["baseline_mcc"]
+        mcc = facts["mcc"] | {"baseline": baseline, "both": baseline + facts["added"]}
+        yield _exhibit(facts["target"], facts["tested_ties"], mcc, facts["spearman"])
         return
     if "model" in facts:
         answer = f"A saved model scored {count(facts['scored_ties'], 'tie')}."
@@ -31,13 +33,24 @@ def parts(results: Results) -> Iterator[Part]:
         answer = "There is too little overlap to tell."
         evidence = "No overlap could be predicted, so timing has no part in the strength."
     else:
-        answer = "These results are too old to tell. Run `tiewise score --overwrite` to add it."
-        evidence = (
-            f"Their strength is an estimate of {target_name(facts['target'])}, with a mean MCC of "
-            f"{decimal(facts['mcc']['strength'])} against {decimal(facts['mcc']['contacts'])} for "
-            "the number of contacts."
-        )
+        yield from _of_the_first_release(facts)
+        return
     yield Finding(_QUESTION, answer, evidence, "methods", id="strength")
+
+
+def _of_the_first_release(facts: dict[str, Any]) -> Iterator[Part]:
+    """Its `strength` was the predicted overlap, and was tested against no baseline of degrees."""
+    answer = "These results are too old to tell. Run `tiewise score --overwrite` to add it."
+    evidence = (
+        f"Their strength is an estimate of {target_name(facts['target'])}, with a mean MCC of "
+        f"{decimal(facts['mcc']['strength'])} against {decimal(facts['mcc']['contacts'])} for "
+        "the number of contacts."
+    )
+    yield Finding(_QUESTION, answer, evidence, "score", id="strength")
+    mcc, spearman = (
+        {**facts[m], "predicted_overlap": facts[m]["strength"]} for m in ("mcc", "spearman")
+    )
+    yield _exhibit(facts["target"], facts["sampled_ties"], mcc, spearman)
 
 
 def _finding(facts: dict[str, Any], is_validated: bool) -> Finding:
@@ -76,19 +89,18 @@ def _finding(facts: dict[str, Any], is_validated: bool) -> Finding:
     )
 
 
-def _exhibit(facts: dict[str, Any]) -> Exhibit:
+def _exhibit(target: str, ties: int, mcc: dict[str, Any], spearman: dict[str, Any]) -> Exhibit:
     looks = {
         "contacts": ("number of contacts", VERMILION),
         "predicted_overlap": ("predicted overlap", BLUE),
         "baseline": ("contacts, degrees, activity", GREY),
         "both": ("those and predicted overlap", GREEN),
+        "best_full_model": ("the paper’s best model", GREY),
     }
-    baseline = facts["baseline_mcc"]
-    mcc = facts["mcc"] | {"baseline": baseline, "both": baseline + facts["added"]}
     drawn = []
     for measure, scores, title, axis in (
         ("mcc", mcc, "Telling high from low", plots.MEAN_MCC),
-        ("spearman", facts["spearman"], "Putting ties in order", "Spearman correlation"),
+        ("spearman", spearman, "Putting ties in order", "Spearman correlation"),
     ):
         if known := [name for name in looks if scores.get(name) is not None]:
             values = [(looks[name][0], scores[name]) for name in known]
@@ -96,7 +108,7 @@ def _exhibit(facts: dict[str, Any]) -> Exhibit:
             draw = partial(plots.bars, values=values, colours=colours, x=axis, title=title)
             drawn.append(Plot(f"strength-{measure}", f"{axis}, for each score", draw, 1.7))
     caption = (
-        f"Agreement with {target_name(facts['target'])} on {count(facts['tested_ties'], 'tie')}, "
+        f"Agreement with {target_name(target)} on {count(ties, 'tie')}, "
         "each judged by a model that did not see it. The predicted overlap is a gradient-boosted "
         "estimate from temporal features alone."
     )
