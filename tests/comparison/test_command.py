@@ -118,9 +118,9 @@ def test_other_people_are_refused(spark, events):
             ("x" + events[["source", "target"]]).assign(time=events["time"] + 126 * DAY),
         )
     )
-    with pytest.raises(InputError, match="only 0 of OLD's .* same salt"):
+    with pytest.raises(InputError, match=r"only 0 of OLD's .* same salt"):
         tiewise.compare(old, new)
-    with pytest.raises(InputError, match="as `tiewise.ties` returned them"):
+    with pytest.raises(InputError, match=r"as `tiewise\.ties` returned them"):
         tiewise.compare(old, new.limit(5))
 
 

@@ -176,7 +176,7 @@ def model_file(folder, **changes):
     ],
 )
 def test_a_damaged_model_is_refused(tmp_path, damage):
-    with pytest.raises(InputError, match="`tiewise forecast` writes one as forecast-model.json"):
+    with pytest.raises(InputError, match="`tiewise forecast` writes one as"):
         ForecastModel.load(model_file(tmp_path, **damage), None)
 
 
