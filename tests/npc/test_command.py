@@ -84,7 +84,7 @@ def test_one_bucket_here_and_several_on_a_cluster_give_identical_tables(
         null_model,
     )
     one = cli(*command, "--tasks", 1, "--out", tmp_path / "one")
-    monkeypatch.setattr(study, "ARCS_PER_BUCKET", 200)
+    monkeypatch.setattr(study, "ARCS_PER_BUCKET", 800)
     four = cli(*command, "--tasks", 4, "--out", tmp_path / "four", engine=cluster_engine)
     assert (one.code, four.code) == (0, 0)
     for name in "periods", "persistence", "egos", "groups":

@@ -12,6 +12,7 @@ from tests.npc.in_memory import npc
 from tiewise.errors import InputError
 from tiewise.npc.nulls import choice
 from tiewise.npc.nulls.max_entropy import DEGREE_CLASSES, degree_class, fit_layer
+from tiewise.npc.nulls.sampled_weights import Pools, WeightCounts
 
 ALPHAS = ["alpha_jaccard", "alpha_cosine"]
 
@@ -79,3 +80,12 @@ def test_auto_rewires_small_or_dense_periods_unless_they_are_too_large(monkeypat
     assert chosen() == ["degrees"] * 3
     with pytest.raises(InputError, match=r"limits are 100 edges.*--null-model degrees"):
         npc(sparse, null_model="rewiring")
+
+
+@pytest.mark.parametrize("arcs", [50, 50_000])
+def test_weights_are_counted_alike_whether_few_or_many(arcs):
+    period, weight = np.random.default_rng(0).integers(1, 9, (2, arcs))
+    counts = WeightCounts.of_arcs(period.astype(np.int32), 0, 1.0 * weight, 2)
+    expected = pd.Series(0, [period, weight]).groupby(level=[0, 1]).size()
+    assert counts.frequency.tolist() == expected.tolist()
+    assert Pools.of(counts, 2).table[:, 0].tolist() == [value for _, value in expected.index]

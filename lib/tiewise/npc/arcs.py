@@ -12,6 +12,7 @@ import numpy as np
 from tiewise.engine.serialisation import Addressed, Inbox, scatter, take
 from tiewise.events.histories import Histories, Names
 from tiewise.kernels.arrays import Array, Bools, Ints, key_buckets
+from tiewise.kernels.jit import kernel
 from tiewise.npc.population import OUTSIDERS, Population
 from tiewise.npc.weights import Weighing
 
@@ -56,7 +57,7 @@ def send_arcs(
         arcs = UnlabelledArcs(keys[end], keys[other], wanted[other], *edges)
     else:
         arcs = Arcs(keys[end], None, *(np.tile(values, 2) for values in (period, weight, same_tie)))
-    return _to_people(arcs, arcs.person, population)
+    return _to_people(arcs, population)
 
 
 def label_arcs(population: Population, bucket: int, inbox: Inbox) -> Iterator[Addressed]:
@@ -67,18 +68,48 @@ def label_arcs(population: Population, bucket: int, inbox: Inbox) -> Iterator[Ad
     edges = sent.period, sent.weight, sent.same_tie
     measured, mutual = block != OUTSIDERS, sent.partner_may_be_measured
     # An arc to someone who may be measured comes back labelled from that person's bucket.
-    to_outsiders = Arcs(sent.person, np.full_like(block, OUTSIDERS), *edges)
-    yield bucket, take(to_outsiders, np.flatnonzero(measured & ~mutual))
-    turned = Arcs(sent.partner, block, *edges)
-    if not (needed := measured | mutual).all():
-        turned = take(turned, np.flatnonzero(needed))
-    yield from _to_people(turned, turned.person, population)
+    own = measured & ~mutual
+    person = sent.person[own]
+    outsiders = np.full(len(person), OUTSIDERS, np.int32)
+    yield bucket, Arcs(person, outsiders, sent.period[own], sent.weight[own], sent.same_tie[own])
+    yield from _to_people(Arcs(sent.partner, block, *edges), population, measured | mutual)
 
 
 def send_names(population: Population, _: int, names: Names) -> Iterator[Addressed]:
     names = take(names, np.flatnonzero(population.may_be_measured(names.keys)))
-    return _to_people(names, names.keys, population)
+    return scatter(names, key_buckets(names.keys, population.buckets), population.buckets)
 
 
-def _to_people(block: object, keys: Ints, population: Population) -> Iterator[Addressed]:
-    return scatter(block, key_buckets(keys, population.buckets), population.buckets)
+def _to_people(
+    arcs: Arcs | UnlabelledArcs, population: Population, chosen: Bools | None = None
+) -> Iterator[Addressed]:
+    """Do as `scatter` does. Reading each column in order is quicker than gathering it by bucket."""
+    places = key_buckets(arcs.person, population.buckets)
+    if chosen is not None:
+        places[~chosen] = population.buckets
+    offsets = _turn_into_places(places, population.buckets + 1)[:-1]
+    columns = [None if column is None else _placed(column, places) for column in arcs]
+    for bucket in np.flatnonzero(np.diff(offsets)).tolist():
+        own = slice(offsets[bucket], offsets[bucket + 1])
+        yield bucket, arcs._make(None if column is None else column[own] for column in columns)
+
+
+@kernel
+def _turn_into_places(labels: Ints, buckets: int) -> Ints:
+    """Replace each label by its row's place in a stable sort, and return the labels' offsets."""
+    offsets = np.zeros(buckets + 1, np.int64)
+    for label in labels:
+        offsets[label + 1] += 1
+    cursor = np.cumsum(offsets)
+    for row, label in enumerate(labels):
+        labels[row] = cursor[label]
+        cursor[label] += 1
+    return np.cumsum(offsets)
+
+
+@kernel
+def _placed(values: Array, places: Ints) -> Array:
+    out = np.empty_like(values)
+    for row, place in enumerate(places):
+        out[np.uint64(place)] = values[row]
+    return out

@@ -4,6 +4,7 @@ import numpy as np
 
 from tiewise.kernels.arrays import Floats, Ints
 from tiewise.kernels.jit import kernel
+from tiewise.npc.egonets import sort_few
 
 ESTIMATORS = ("std", "mad", "medad", "iqr", "qcd", "tmd", "tmedd", "tmdt", "tmeddt")
 
@@ -19,8 +20,10 @@ def describe(values: Floats, offsets: Ints, trim: float) -> dict[str, Floats]:
 @kernel
 def _describe(values: Floats, offsets: Ints, share: float) -> Floats:
     out = np.full((1 + len(ESTIMATORS), len(offsets) - 1), np.nan)
+    ordered = values.copy()
     for row in range(len(offsets) - 1):
-        x = np.sort(values[offsets[row] : offsets[row + 1]])
+        x = ordered[offsets[row] : offsets[row + 1]]
+        sort_few(x)
         if len(x) == 0:
             continue
         mean, median = x.mean(), _quantile(x, 0.5)

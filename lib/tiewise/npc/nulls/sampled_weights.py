@@ -35,7 +35,15 @@ class WeightCounts(Counts):
         value = (
             weight.astype(np.float32).view(np.int32) + (1 << _DROPPED_BITS - 1)
         ) >> _DROPPED_BITS
-        return WeightCounts.of((period.astype(np.int64) * blocks + stratum) * _VALUES + value)
+        pool = period * blocks + stratum
+        lowest = int(value.min(initial=_VALUES))
+        span = int(value.max(initial=lowest)) - lowest + 1
+        if (int(pool.max(initial=0)) + 1) * span > len(value):
+            return WeightCounts.of(pool.astype(np.int64) * _VALUES + value)
+        # Where the possible keys are few, counting in place takes a third of the time of hashing.
+        counts = np.bincount(pool * span + (value - lowest))
+        used = np.flatnonzero(counts)
+        return WeightCounts(used // span * _VALUES + used % span + lowest, counts[used, None])
 
 
 class Pools(NamedTuple):
