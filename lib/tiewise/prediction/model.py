@@ -67,7 +67,7 @@ class StrengthModel(ModelFile):
     @property
     def features(self) -> list[str]:
         """The columns that it reads."""
-        parts = filter(None, (self.overlap, self.blend, self.labels))
+        parts: list[Estimator | Blend] = [p for p in (self.overlap, self.blend, self.labels) if p]
         return list(dict.fromkeys(n for part in parts for n in part.features if n != BLEND))
 
     def score(self, columns: Columns, folds: Ints) -> tuple[Floats, Floats]:

@@ -108,18 +108,12 @@ def collect_sample(
             rows = np.flatnonzero(known & is_eligible(columns))
             # People are needed only to tell which ties share one, so no id reaches the driver.
             people = (hash_ids(ids.take(rows)) for ids in (node_a, node_b))
+            arrays = [hashes[rows], *people, *(each[rows] for each in columns.values())]
             # Unlike a driver result, a block with a bucket may bypass the JVM's heap.
-            yield (
-                0,
-                pa.table(
-                    [hashes[rows], *people, *(each[rows] for each in columns.values())], places
-                ),
-            )
+            yield 0, pa.table(arrays, [str(place) for place in range(len(arrays))])
 
-    places = [str(place) for place in range(3 + len(names))]
-    table = _at_least(
-        size, count_rows(engine, ties), partial(scan_ties, engine, ties, names, seed, step)
-    )
+    scan = partial(scan_ties, engine, ties, names, seed, step)
+    table = _at_least(size, count_rows(engine, ties), scan)
     if table is None:
         return None
     hashes, person_a, person_b, *values = table.columns

@@ -54,7 +54,7 @@ def _finding(results: Results, by_gain: pd.DataFrame) -> Finding:
         len(winners) > 1 and f"Also adding: {listed(winners['name'].iloc[1:], 4)}.",
         _against_contacts(by_gain),
     )
-    best_alone = by_gain.loc[by_gain["rank"].idxmin()].to_dict()
+    best_alone = by_gain.sort_values("rank").iloc[0].to_dict()
     caution = sentences(
         facts["too_few_ties"]
         and f"With {count(facts['sampled_ties'], 'tie')} the noise is about "

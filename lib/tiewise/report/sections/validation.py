@@ -20,9 +20,7 @@ _MOST_DRAWN = 15
 
 def parts(results: Results) -> Iterator[Part]:
     facts, table = results.jobs["validate"].facts, results.table("validate", "validation")
-    table["name"] = [
-        results.names(name).replace("_overlap", " overlap") for name in table["predictor"]
-    ]
+    table["name"] = table["predictor"].map(results.names)
     yield _finding(facts, table.set_index("predictor").to_dict("index"))
     yield _exhibit(facts, table)
 
