@@ -3,6 +3,7 @@
 import json
 import math
 import os
+from collections.abc import Iterator
 from pathlib import Path
 
 import duckdb
@@ -51,12 +52,14 @@ def assert_agree(theirs: Path) -> None:
     assert max(wrong) <= joined / 1e6, dict(zip(names, wrong, strict=True))
 
 
-def against_duckdb(label: str, events: Path) -> None:
+def against_duckdb(label: str, events: Path) -> tuple[Measurement, Measurement]:
+    """Time local mode and then DuckDB, whose table stays in the folder `peer`."""
     ours, out = ties(events), fresh("peer")
     peer = python(PEERS / "ties_duckdb.py", events / "*.parquet", out / "ties.parquet")
     assert_agree(out)
     size = f"{rows_in(events) / 1e6:.0f}M events, {rows_in(out) / 1e6:.1f}M ties"
     row(f"{label}: {size}", ours, f"DuckDB: {peer}", f"{peer.seconds / ours.seconds:.2f}x")
+    return ours, peer
 
 
 def duckdb_20m() -> None:
@@ -67,10 +70,16 @@ def duckdb_100m() -> None:
     against_duckdb("Tie table", city(5 * PEOPLE_FOR_20M) / "events")
 
 
+def other_shapes(scale: int = 1) -> Iterator[tuple[str, Path]]:
+    """Graphs unlike the usual one, of about `scale` times 20M events."""
+    yield "Dense", city(scale * 30_000, mean_degree=200) / "events"
+    yield "Large hubs", city(scale * PEOPLE_FOR_20M, hubs=20, hub_reach=0.6) / "events"
+    yield "Busy ties", city(scale * 25_000, events_per_tie=100) / "events"
+
+
 def shapes() -> None:
-    against_duckdb("Dense", city(30_000, mean_degree=200) / "events")
-    against_duckdb("Large hubs", city(PEOPLE_FOR_20M, hubs=20, hub_reach=0.6) / "events")
-    against_duckdb("Busy ties", city(25_000, events_per_tie=100) / "events")
+    for label, events in other_shapes():
+        against_duckdb(label, events)
 
 
 def variations() -> None:

@@ -1,7 +1,7 @@
 """The tie table in tuned DuckDB SQL: `ties_duckdb.py 'EVENTS/*.parquet' OUT.parquet`.
 
 It takes generated events, UTC and default settings, and needs an event in every window. It is
-spared learning the weekly groups, and `memory` and the two corrected features.
+spared learning the weekly groups, `memory`, the two corrected features and the signatures.
 """
 
 import sys
@@ -33,9 +33,13 @@ def main(events: str, out: str) -> None:
                    (caller < callee)::int forward
             from raw),
         lagged as (
-            select *, lag(t) over (partition by a, b order by t) p from event),
+            select *, lag(t) over w p, first(t) over w - {start} c0,
+                   {end} - last(t) over (w rows between current row and unbounded following) c1
+            from event window w as (partition by a, b order by t)),
         flagged as (
-            select *, (t - p)::double gap, (p is null or t - p > {BURST_GAP}) opens,
+            select * exclude (c0, c1), (t - p)::double gap,
+                   (p is null or t - p > {BURST_GAP}) opens,
+                   (gap > least(c0, c1))::utinyint + (gap > greatest(c0, c1))::utinyint past,
                    (t - {start}) / {end - start} x,
                    ((t // 3600 + 72) % 168 * 15 // 168)::utinyint block
             from lagged),
@@ -46,6 +50,8 @@ def main(events: str, out: str) -> None:
         burst as (
             select a, b, count(*) n, min(t) t0, max(t) t1, min(x) x, sum(duration)::double l,
                    sum(forward)::int f, sum(gap) g1, sum(gap * gap) g2,
+                   sum((past > 0)::int)::int k1, sum(gap * (past > 0)::int) s1,
+                   sum(past // 2)::int k2, sum(gap * (past // 2)) s2,
                    count(*) filter (p is null or t // {DAY} <> p // {DAY}) n_days,
                    count(*) filter (p is null or t // 3600 <> p // 3600) n_hours,
                    bit_or(({2**span - 1}::long << ((t - {start}) // {STEP})) >> {span - 1}) mask,
@@ -59,6 +65,9 @@ def main(events: str, out: str) -> None:
                (iet_std - iet_mean) / (iet_std + iet_mean) burstiness,
                sum(g2) / sum(g1) / 2 relay_time, min(t0) - {start} age,
                max(t1) - min(t0) stability, {end} - max(t1) freshness,
+               coalesce(sum(s2) / nullif(sum(k2), 0), greatest(age, freshness)) heir,
+               (2 * stability + heir + (2 * sum(s1) + heir) / (2 * sum(k1) + 1)) / (2 * contacts)
+                   iet_mean_censored,
                freshness / iet_mean relative_freshness, count(*) bursts, avg(n) burst_size_mean,
                stddev_pop(n) burst_size_std, burst_size_std / burst_size_mean burst_size_cv,
                avg(x) burst_time_mean, stddev_pop(x) burst_time_std,
@@ -68,9 +77,11 @@ def main(events: str, out: str) -> None:
         from burst group by a, b;
 
         create table node as
-        with ends as (select a id, mask from tie union all select b, mask from tie),
+        with ends as (
+            select a id, mask, contacts from tie union all select b, mask, contacts from tie),
         degree as (
-            select id, count(*)::int degree, {each("sum(mask >> # & 1)::int d#", windows)}
+            select id, count(*)::int degree, sum(contacts)::long events,
+                   {each("sum(mask >> # & 1)::int d#", windows)}
             from ends group by id),
         rhythm as (
             select caller id, {each("avg((timestamp // 3600 % 24 = #)::int) h#", 24)}
@@ -99,10 +110,11 @@ def main(events: str, out: str) -> None:
     window_overlap = "coalesce(n# / nullif(x.d# + y.d# - 2 * (mask >> # & 1) - n#, 0), 0)"
     mixed = "coalesce((x.h# + y.h#) / 2 * ln(nullif((x.h# + y.h#) / 2, 0)), 0)"
     db.sql(f"""
-        select a node_a, b node_b, tie.* exclude (a, b, mask),
+        select a node_a, b node_b, tie.* exclude (a, b, mask, heir),
                if(x.h0 + y.h0 is null, null,
                   (x.negentropy + y.negentropy) / 2 - ({each(mixed, 24, " + ")})) daily_jsd,
-               x.degree degree_a, y.degree degree_b, coalesce(n, 0) common_neighbours,
+               x.degree degree_a, y.degree degree_b, x.events events_a, y.events events_b,
+               coalesce(n, 0) common_neighbours,
                coalesce(n / (x.degree + y.degree - 2 - n), 0) overlap,
                ({each(window_overlap, windows, " + ")}) / {windows} dynamic_overlap
         from tie join node x on x.id = a join node y on y.id = b left join shared using (a, b)
