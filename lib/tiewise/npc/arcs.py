@@ -5,7 +5,7 @@ goes first to each end that may be measured, and from there, turned round, to th
 """
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -81,7 +81,7 @@ def send_names(population: Population, _: int, names: Names) -> Iterator[Address
 
 
 def _to_people(
-    arcs: Arcs | UnlabelledArcs, population: Population, chosen: Bools | None = None
+    arcs: Any, population: Population, chosen: Bools | None = None
 ) -> Iterator[Addressed]:
     """Do as `scatter` does. Reading each column in order is quicker than gathering it by bucket."""
     places = key_buckets(arcs.person, population.buckets)

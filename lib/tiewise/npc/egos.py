@@ -124,7 +124,7 @@ def type_p_values(
     their normal scores by a chi-square test of variance. Both are rescaled for the dependence
     between rows, as in Brown's method.
     """
-    rows = _by_person(1.0 * counted, offsets)
+    rows = _by_person(counted.astype(np.float64), offsets)
     rows[rows == 0] = np.nan
     p = {
         kind: special.gammaincc(

@@ -98,7 +98,7 @@ class Network:
             stack.callback(observed.release)
             nobody = np.zeros(weighing.periods, np.int64)
             parts = [Census(nobody, nobody, 0, 0, 0, 0, 0), *observed.driver_results(Census)]
-            census = Census(*map(sum, zip(*parts, strict=True)))
+            census = Census._make(map(sum, zip(*parts, strict=True)))
             check(census)
             draws = f"{settings.randomisations:,} randomisations of {census.edges:,} edges"
             with stage(f"Drawing {draws}"):

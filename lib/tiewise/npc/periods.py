@@ -60,7 +60,11 @@ class Periods(NamedTuple):
         spans = stretches.groupby(self.numbers).agg(
             {"start": "min", "end": "max", "seconds": "sum"}
         )
-        return {"period": spans.index, "label": self.labels, **dict((spans / MICROS).items())}
+        return {
+            "period": spans.index,
+            "label": self.labels,
+            **{name: spans[name] / MICROS for name in stretches.columns},
+        }
 
 
 def listed_periods(

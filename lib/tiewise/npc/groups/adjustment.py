@@ -96,7 +96,7 @@ def _first_cells_of_strata(moments: Counts) -> Ints:
     """Join the cells of each block, in order of degree, into strata that are large enough."""
     firsts = []
     for block in runs(moments.keys // _DEGREE_STEPS):
-        left, held = moments.frequency[block].sum(), 0
+        left, held = int(moments.frequency[block].sum()), 0
         firsts.append(block.start)
         for cell in range(block.start, block.stop):
             if min(held, left) >= _SMALLEST_STRATUM:

@@ -15,7 +15,7 @@ import pandas as pd
 from scipy import stats
 
 from tiewise.engine.serialisation import DRIVER, Addressed, Inbox, concatenate, scatter, take
-from tiewise.kernels.arrays import Array, Floats, Ints, key_buckets
+from tiewise.kernels.arrays import Array, Ints, key_buckets
 from tiewise.npc.attributes import Attributes, Mixing
 from tiewise.npc.columns import GROUPS, SIMILARITIES
 from tiewise.npc.counts import UNIT, Counts, Grid, Histogram, add_up, in_units, run_offsets, runs
@@ -102,7 +102,7 @@ def _significant(tests: pd.DataFrame, partners_persist: bool | None) -> pd.Serie
     # Where partners are random, cosine shows only how unequal people's activity is.
     by_jaccard = holds & tests["measure"].isin([name for name in _MEASURES if "jaccard" in name])
     has_basis = by_jaccard.groupby([tests["attribute"], tests["group"]]).transform("any")
-    return holds & (has_basis | bool(partners_persist))
+    return pd.Series(holds & (has_basis | bool(partners_persist)), dtype=bool)
 
 
 def _test_groups(
@@ -159,7 +159,7 @@ def _value_keys(measured: Measured, group: Array, grid: Grid) -> Ints:
     """Histogram keys of the paper's values: all alphas, and a TMDT a person. BLANK has none."""
     egos, keys = measured.egos, []
     for measure, name in enumerate(_MEASURES):
-        values: Floats = np.nan_to_num(measured.rows.get(name, egos.columns.get(name)))
+        values = np.nan_to_num((measured.rows | egos.columns)[name])
         own = np.repeat(group, egos.columns["measures"]) if name in measured.rows else group
         keys.append(grid.keys(own * len(_MEASURES) + measure, values)[own != BLANK])
     return np.concatenate(keys)

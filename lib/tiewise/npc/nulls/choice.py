@@ -26,7 +26,7 @@ def likeliest_partner(degrees: Counts, shape: Shape, census: Census) -> float:
     layers, total = degrees.keys // DEGREE_CLASSES, 0.0
     for layer in np.unique(layers[shape.split(layers)[1] != OUTSIDERS]).tolist():
         people = degrees.frequency[slice(*np.searchsorted(layers, [layer, layer + 1]))]
-        total += people @ fit(degrees, shape, layer).p.max(axis=1)
+        total += float(people @ fit(degrees, shape, layer).p.max(axis=1))
     return total / int(census.people.sum())
 
 

@@ -70,7 +70,8 @@ class Shape(NamedTuple):
 
     def layer(self, first: Array | int, block: Array | int, partner_block: Array | int) -> Ints:
         """The number of a layer: a period, or a pair of them, with two blocks."""
-        return (np.asarray(first, np.int64) * self.blocks + block) * self.blocks + partner_block
+        row = np.asarray(first, np.int64) * self.blocks + block
+        return np.asarray(row * self.blocks + partner_block, np.int64)
 
     def split(self, layer: Ints) -> tuple[Ints, Ints, Ints]:
         return layer // self.blocks**2, layer // self.blocks % self.blocks, layer % self.blocks

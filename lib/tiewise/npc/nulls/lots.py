@@ -82,7 +82,7 @@ def _deal(edges: Hashes, dealt: Hashes, colours: int, bipartite: bool, stream: A
 
 @kernel
 def _swap_lots(
-    edges: Hashes, starts: Ints, colours: int, bipartite: bool, attempts: int, stream: int
+    edges: Hashes, starts: Ints, colours: int, bipartite: bool, attempts: int, stream: Any
 ) -> None:
     slots = np.empty(1 << _table_bits(np.diff(starts).max()), np.uint64)
     for lot in range(colours * colours):

@@ -5,7 +5,7 @@ and in the second alone. Sums over n sampled weights are shared by everyone who 
 costs the same for any degree.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -162,14 +162,14 @@ def _tally(
 @kernel
 def _pool(pools: Pools, period: int, stratum: int) -> Array:
     """A pool that does not exist is never drawn from, so a neighbour may stand in for it."""
-    place = min(
+    place: Any = min(
         np.searchsorted(pools.numbers, period * pools.blocks + stratum), len(pools.numbers) - 1
     )
     return pools.table[pools.offsets[place] : pools.offsets[place + 1]]
 
 
 @kernel
-def _sample(pool: Array, stream: int, first: int, out: Floats) -> None:
+def _sample(pool: Array, stream: Any, first: int, out: Floats) -> None:
     for draw in range(len(out)):
         bits = random_bits(stream, first + draw)
         slot = ((bits >> _HALF) * np.uint64(len(pool))) >> _HALF

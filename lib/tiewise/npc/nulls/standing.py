@@ -93,7 +93,8 @@ def inflation_from(
 
 def largest_inflation(offsets: Ints, rows: Degrees, counted: Bools) -> Floats:
     """The inflation if the `counted` rows were alike, and each period caused half of each."""
-    return inflation_from(offsets, rows, 1.0 * counted, 0.5 * counted, 0.5 * counted)
+    variance = counted.astype(np.float64)
+    return inflation_from(offsets, rows, variance, variance / 2, variance / 2)
 
 
 @kernel
