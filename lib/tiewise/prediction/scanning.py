@@ -21,7 +21,7 @@ from tiewise.engine.serialisation import Addressed
 from tiewise.kernels.arrays import Floats, Ints
 from tiewise.prediction.pair_hashing import hash_pairs, pair_hash
 
-_BATCH_ROWS = 65_536
+_BATCH_ROWS = 16_384  # so that a fold's features stay in the processor's cache
 _FILES_A_TASK = 8
 _OWN_FILE = re.compile(r"file:.*/part-\d+\.parquet")
 

@@ -28,6 +28,9 @@ from tiewise.results.manifest import Summary
 from tiewise.tie_table.columns import channel_features
 from tiewise.tie_table.provenance import Provenance
 
+_ENOUGH_TIES = 250_000
+"""Past this the trees gain little, so they learn from half of the sample that the grid takes."""
+
 
 class Scored(NamedTuple):
     rows: Rows
@@ -59,7 +62,8 @@ def score_table(
 
     with engine.progress.stage("Drawing the sample"):
         labelled = None if labels is None else training_sample(engine, ties, settings, own, labels)
-        sample = training_sample(engine, ties, settings, own)
+        size = max(min(settings.sample, _ENOUGH_TIES), settings.sample // 2)
+        sample = training_sample(engine, ties, settings.model_copy(update={"sample": size}), own)
     with engine.progress.stage("Learning strength"):
         model, summary = learn_strength(sample, provenance, settings, labelled)
     return Scored(score_ties(engine, ties, model), model, summary)

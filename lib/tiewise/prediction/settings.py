@@ -23,7 +23,7 @@ class LearningSettings(Encoded, Seeded):
     """Learning"""
 
     sample: int = Field(500_000, ge=1, le=5_000_000)
-    """How many ties to learn from. They are held on the driver."""
+    """How many ties to learn from, on the driver. Past 250,000, score takes half, or that many."""
     min_contacts: int = Field(1, ge=1, lt=2**31)
     """Learn only from ties with at least this many contacts."""
     target: str | None = None
