@@ -55,10 +55,10 @@ def test_blocks_reach_their_bucket_and_results_the_driver(either_engine, tmp_pat
 def test_spilled_blocks_are_deleted_once_used(engine):
     kept = Blocks.tasks(engine, [0], deal).group(3, lambda b, inbox: [(b, inbox.joined(Numbers))])
     kept = kept.keep()
-    assert len(list(engine.scratch.iterdir())) == 1
+    assert len(list(engine.scratch.glob("*/"))) == 1
     assert sum(len(block.values) for block in kept.collect(Numbers)) == 9000
     kept.release()
-    assert not list(engine.scratch.iterdir())
+    assert not list(engine.scratch.glob("*/"))
 
 
 def test_each_task_gets_one_bucket(engine):

@@ -29,6 +29,7 @@ from tiewise.engine.serialisation import (
     Addressed,
     Inbox,
     SerialisedBlock,
+    batched_by_size,
     deserialise,
     kind_of,
     serialise,
@@ -263,16 +264,7 @@ def _deserialised(batches: Iterable[pa.RecordBatch]) -> Iterator[Addressed]:
 
 
 def _batches(serialised: Iterable[SerialisedBlock]) -> Iterator[pa.RecordBatch]:
-    pending: list[SerialisedBlock] = []
-    size = 0
-    for block in serialised:
-        pending.append(block)
-        size += len(block.payload)
-        if size >= _BATCH_BYTES:
-            yield _batch(pending)
-            pending, size = [], 0
-    if pending:
-        yield _batch(pending)
+    return map(_batch, batched_by_size(serialised, lambda block: len(block.payload), _BATCH_BYTES))
 
 
 def _batch(serialised: list[SerialisedBlock]) -> pa.RecordBatch:

@@ -21,7 +21,13 @@ from pyspark.sql.types import StructField, StructType
 from tiewise.engine.blocks import Blocks, Kept
 from tiewise.engine.core import Engine
 from tiewise.engine.failures import translate_spark_errors
-from tiewise.engine.serialisation import DRIVER, Addressed, SerialisedBlock, deserialise
+from tiewise.engine.serialisation import (
+    DRIVER,
+    Addressed,
+    SerialisedBlock,
+    batched_by_size,
+    deserialise,
+)
 from tiewise.engine.sharing import where_shared
 from tiewise.storage.base import literal, local_path, open_storage
 from tiewise.storage.interface import Storage
@@ -154,21 +160,12 @@ def _rename_as_parquet(storage: Storage, schema: pa.Schema) -> None:
 
 def _file_sized(blocks: Iterable[Addressed], schema: pa.Schema, most: int) -> Iterator[pa.Table]:
     """Join small tables and cut large ones, so that each holds at most about `most` bytes."""
-    pending: list[pa.Table] = []
-    size = 0
-    for _, block in blocks:
-        if not isinstance(block, pa.Table) or not len(block):
-            continue
-        table = pa.table(block.columns, schema=schema)
-        pending.append(table)
-        size += table.get_total_buffer_size()
-        if size >= most // 2:
-            whole = pa.concat_tables(pending)
-            rows = math.ceil(len(whole) / math.ceil(size / most))
-            yield from (whole.slice(first, rows) for first in range(0, len(whole), rows))
-            pending, size = [], 0
-    if pending:
-        yield pa.concat_tables(pending)
+    made = (block for _, block in blocks if isinstance(block, pa.Table) and len(block))
+    tables = (pa.table(block.columns, schema=schema) for block in made)
+    for batch in batched_by_size(tables, lambda table: table.nbytes, most // 2):
+        whole = pa.concat_tables(batch)
+        rows = math.ceil(len(whole) / max(1, math.ceil(whole.nbytes / most)))
+        yield from (whole.slice(first, rows) for first in range(0, len(whole), rows))
 
 
 def _file_name(number: int) -> str:

@@ -8,7 +8,7 @@ import io
 import math
 import pickle
 import uuid
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack
 from itertools import chain
 from pathlib import Path
@@ -129,6 +129,22 @@ def take[B](block: B, rows: Any) -> B:
 def scatter[B](block: B, labels: Ints, buckets: int) -> Iterator[tuple[int, B]]:
     """Address each row of a NamedTuple of equally long arrays to the bucket in `labels`."""
     return ((bucket, take(block, rows)) for bucket, rows in split_rows(labels, buckets))
+
+
+def batched_by_size[B](
+    blocks: Iterable[B], size: Callable[[B], int], least: int
+) -> Iterator[list[B]]:
+    """Gather consecutive blocks until their sizes add up to `least`. The last batch may be less."""
+    batch: list[B] = []
+    total = 0
+    for block in blocks:
+        batch.append(block)
+        total += size(block)
+        if total >= least:
+            yield batch
+            batch, total = [], 0
+    if batch:
+        yield batch
 
 
 def _join(parts: tuple[Any, ...]) -> Any:

@@ -75,7 +75,8 @@ class Assembly:
         if ties.channel is None:
             return {}
         counts = channel_counts(ties.offsets, ties.channel, len(self.provenance.channels))
-        contacts, columns = np.diff(ties.offsets), {}
+        contacts = np.diff(ties.offsets)
+        columns: dict[str, Any] = {}
         for channel, own in zip(self.provenance.channels, counts, strict=True):
             count, share = channel_features(channel)
             columns |= {count.name: own, share.name: own / contacts}

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from tiewise.engine.serialisation import concatenate
+from tiewise.engine.serialisation import batched_by_size, concatenate
 from tiewise.events.histories import Histories
 
 
@@ -20,20 +20,8 @@ def in_batches(
     buckets: Iterable[Histories], fewest_events: int, most_ties: int
 ) -> Iterator[Histories]:
     """Join buckets until they have `fewest_events`, and cut them after every `most_ties`."""
-    for ties in _joined(buckets, fewest_events):
+    for parts in batched_by_size(buckets, lambda part: len(part.time), fewest_events):
+        ties = join_histories(parts)
         for first in range(0, len(ties.a), most_ties):
             last = min(first + most_ties, len(ties.a))
             yield ties if last - first == len(ties.a) else ties.take(np.arange(first, last))
-
-
-def _joined(buckets: Iterable[Histories], fewest_events: int) -> Iterator[Histories]:
-    pending: list[Histories] = []
-    events = 0
-    for ties in buckets:
-        pending.append(ties)
-        events += len(ties.time)
-        if events >= fewest_events:
-            yield join_histories(pending)
-            pending, events = [], 0
-    if pending:
-        yield join_histories(pending)
