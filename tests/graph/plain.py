@@ -3,7 +3,7 @@
 import networkx as nx
 import pandas as pd
 
-from tiewise.prediction.sampling import pair_hash
+from tiewise.prediction.pair_hashing import pair_hash
 
 
 def percolation(ties, by="contacts", steps=20, seed=0):

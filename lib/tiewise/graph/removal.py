@@ -13,7 +13,8 @@ from tiewise.graph.frames import pinned
 from tiewise.graph.matching import permuted, strata
 from tiewise.graph.settings import BridgeSettings
 from tiewise.kernels.arrays import Floats
-from tiewise.prediction.sampling import number, pair_hash
+from tiewise.prediction.pair_hashing import pair_hash
+from tiewise.prediction.scanning import number
 
 TIES_PER_BUCKET = 2_000_000
 _ROW_BITS = 33  # of `monotonically_increasing_id`; the bits above them number the partition

@@ -22,14 +22,12 @@ from tiewise.prediction.activity import PERSON_COLUMNS, with_activity
 from tiewise.prediction.columns import LABEL
 from tiewise.prediction.cutoffs import FOLDS
 from tiewise.prediction.own_data import with_features, with_labels
-from tiewise.prediction.pair_hashing import hash_ids, pair_hash
+from tiewise.prediction.pair_hashing import hash_ids
 from tiewise.prediction.sample import NothingToLearn, TrainingSample
-from tiewise.prediction.scanning import TieBatch, count_rows, number, scan_ties
+from tiewise.prediction.scanning import TieBatch, count_rows, scan_ties
 from tiewise.prediction.settings import LearningSettings
 from tiewise.settings import suggest
 from tiewise.tie_table.columns import RESERVED, features_in
-
-__all__ = ["number", "pair_hash"]  # `graph` takes these from here
 
 
 def require_columns(ties: DataFrame, *names: str) -> None:
