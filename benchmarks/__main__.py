@@ -4,12 +4,15 @@ import sys
 
 from benchmarks import (
     calibration,
+    cluster,
     costs,
+    forecasting,
     interfaces,
     paper_scale,
     persistence,
     prediction,
     reading,
+    surveys,
     ties,
 )
 from benchmarks.harness import row
@@ -26,6 +29,7 @@ USUAL = [
     ties.small_input,
     ties.per_tie_udf,
     ties.static_overlap,
+    cluster.cluster_20m,
     costs.cluster_costs,
     interfaces.commands,
     interfaces.functions,
@@ -34,6 +38,11 @@ USUAL = [
     prediction.prediction_agreement,
     prediction.prediction_shuffled,
     prediction.strength,
+    prediction.strength_large,
+    surveys.surveys,
+    forecasting.forecast_accuracy,
+    forecasting.compare_chance,
+    forecasting.forecast_20m,
     persistence.npc_ws16,
     persistence.npc_sparse,
     persistence.npc_null_models,
@@ -41,6 +50,11 @@ USUAL = [
     calibration.calibration,
 ]
 LARGEST = [
+    cluster.cluster_100m,
+    cluster.cluster_shapes,
+    cluster.cluster_paper_scale,
+    forecasting.forecast_100m,
+    forecasting.forecast_100m_submitted,
     persistence.npc_large,
     persistence.npc_100m_submitted,
     persistence.npc_paper_scale,

@@ -15,9 +15,10 @@ def span_as_set(setting: str) -> str:
 def describe_reading(manifest: Manifest) -> str:
     settings, reading = manifest.settings, manifest.facts["reading"]
     ledger = manifest.accounting or {}
+    observed = span(reading["end"] - reading["start"])
     kind = "event" if reading["directed"] else "undirected event"
     return sentences(
-        f"We analysed {count(ledger['events'], kind)} over {span(reading['end'] - reading['start'])}"
+        f"We analysed {count(ledger['events'], kind)} over {observed}"
         + f", in the time zone {reading['timezone']}" * reading["dated"]
         + ".",
         settings["resolution"]
