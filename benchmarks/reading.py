@@ -7,11 +7,9 @@ import duckdb
 from benchmarks.harness import CACHE, city, row
 from benchmarks.ties import PEOPLE_FOR_20M, ties
 
-_NUMBER = "'+34' || (600000000 + {0} % 99999989)"
-_SPELT = (
-    "case hash({0}, timestamp) % 3 when 0 then '+34' || (600000000 + {0} % 99999989) "
-    "when 1 then '0034 ' || (600000000 + {0} % 99999989) else (600000000 + {0} % 99999989)::text end"
-)
+_NATIONAL = "(600000000 + {0} % 99999989)"
+_NUMBER = f"'+34' || {_NATIONAL}"
+_SPELT = f"['+34', '0034 ', ''][1 + (hash({{0}}, timestamp) % 3)::int] || {_NATIONAL}"
 _ADDRESS = "'user' || {0} || '@mill.example'"
 _NAMED = "'User ' || {0} || ' <User' || {0} || '@mill.example>'"
 

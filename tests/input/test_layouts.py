@@ -39,6 +39,7 @@ SAME_AS_CLEAN = {
     "spaces around values": text_of(TABLE, " , "),
     "empty rows": "\n" + text_of(TABLE, end="\n\n  \n,,,\n"),
     "comments": "# calls from caller to callee\n" + text_of(TABLE, end="\n# a, b, c, d\n"),
+    "pasted from Markdown": f"```csv\n{CALLS}```\n",
     "header behind #": "# " + CALLS,
     "title": "Calls from June to July by date\n\n" + CALLS,
     "padded title": "Calls,,,\nExported,2019-07-01,,\n,,,\n" + CALLS,

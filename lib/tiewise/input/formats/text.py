@@ -76,15 +76,15 @@ def spans(chunk: bytes, bounds: Ints) -> pa.Array:
 
 
 def find_filler(text: pa.Array, separator: str, comment: str) -> tuple[Bools, Bools]:
-    """Find the lines that hold no value at all, and those that are comments."""
+    """Find the lines that hold no value, as a Markdown fence does not, and the comments."""
     offsets, data = text_buffers(text)
     may_start = np.zeros(256, np.bool_)
-    may_start[list(f' \t\n"\x1a{separator}{comment}'.encode())] = True
+    may_start[list(f' \t\n"`\x1a{separator}{comment}'.encode())] = True
     suspects = np.flatnonzero(may_start[data[offsets[:-1]]])
     blank, commented = np.zeros((2, len(text)), np.bool_)
     if len(suspects):
         some = text if len(suspects) == len(text) else text.take(suspects)
-        blank[suspects] = matches(some, rf'^(?:[\s\x1a{escaped(separator)}]|"")*$')
+        blank[suspects] = matches(some, rf'^(?:[\s\x1a{escaped(separator)}]|""|```\w*)*$')
         if comment and (marked := matches(some, f"^ *[{escaped(comment)}]")).any():
             is_error = matches(some, f"^(?:{'|'.join(map(escaped, SPREADSHEET_ERRORS))})")
             commented[suspects] = marked & ~is_error
