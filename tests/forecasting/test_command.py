@@ -155,6 +155,8 @@ def test_the_function_keeps_to_subscribers_and_finds_nothing_in_noise(spark, tmp
     [
         ((), 120, "--horizon is required"),
         (("--horizon", "60d"), 120, "longest horizon that it allows is 47d"),
+        (("--horizon", "0s"), 120, "--horizon: must be at least 1s"),
+        (("--horizon", "7d", "--window", "0s"), 120, "--window: must be longer"),
         (("--horizon", "7d"), 170, "None of the"),
     ],
 )

@@ -36,9 +36,9 @@ class TieTally(NamedTuple):
 
 
 class PeopleTally(NamedTuple):
-    old: int
-    new: int
-    both: int
+    old: np.integer
+    new: np.integer
+    both: np.integer
     turnover: Ints
     turnover_chance: Ints
     """Histograms of the people who are on both sides."""

@@ -38,6 +38,7 @@ def _how_made(side: Side) -> dict[str, str]:
         "times": "dates" if provenance.dated else "counted from 0 with no --time-origin",
         "events": "directed" if provenance.directed else "undirected",
         "ties": "between subscribers" if side.facts["has_subscribers"] else "between anyone",
+        "--phone-region": _shown(provenance.spelling.phone_region),
         "--timezone": provenance.timezone,
         "--burst-gap": str(Span(provenance.burst_gap)),
         "--exclude": _shown(bool(side.settings["exclude"])),

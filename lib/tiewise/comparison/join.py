@@ -104,7 +104,7 @@ def _nodes(batch: pa.RecordBatch, ids: Ids) -> list[pa.Array]:
 
 def _ties(batch: pa.RecordBatch, ids: Ids, side: int, until: float) -> _Ties:
     """Only the trains before `until`, in seconds from the observation's start, are counted."""
-    nodes = _nodes(batch, ids)
+    node_a, node_b = _nodes(batch, ids)
     contacts, hours, bursts, age, stability, freshness, relay_time = (
         batch[name].fill_null(0).to_numpy() for name in _TIE_COLUMNS
     )
@@ -113,8 +113,10 @@ def _ties(batch: pa.RecordBatch, ids: Ids, side: int, until: float) -> _Ties:
     inner = np.maximum(bursts - 2, 0) * np.clip((until - age) / np.maximum(stability, 1), 0, 1)
     trains = np.where(age + stability < until, bursts, (age < until) * ((bursts > 1) + inner))
     return _Ties(
-        *map(ids.keys, nodes),
-        *(nodes if ids.is_text else (None, None)),
+        ids.keys(node_a),
+        ids.keys(node_b),
+        node_a if ids.is_text else None,
+        node_b if ids.is_text else None,
         np.full(len(batch), side, np.uint8),
         contacts,
         hours,

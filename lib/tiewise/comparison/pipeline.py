@@ -50,7 +50,7 @@ def compare_ties(engine: Engine, old: Side, new: Side, exposure: Exposure) -> Ch
         joined.release()
         turnover = changes.only(TieEnds).group(buckets, count_turnover).keep()
 
-    people = PeopleTally(*map(sum, zip(*turnover.driver_results(PeopleTally), strict=True)))
+    people = _total(turnover, PeopleTally)
     if people.both < _FEWEST_SHARED_PEOPLE * min(people.old, people.new):
         changes.release()
         turnover.release()
@@ -59,7 +59,7 @@ def compare_ties(engine: Engine, old: Side, new: Side, exposure: Exposure) -> Ch
             f"are among NEW's {people.new:,}. Check that both write ids alike, and that a hash of "
             "them used the same salt."
         )
-    ties = TieTally(*map(sum, zip(*changes.driver_results(TieTally), strict=True)))
+    ties = _total(changes, TieTally)
     facts = {
         **_tie_facts(ties),
         "people": {name: value.tolist() for name, value in people._asdict().items()},
@@ -74,6 +74,11 @@ def compare_ties(engine: Engine, old: Side, new: Side, exposure: Exposure) -> Ch
         for table, blocks in ((CHANGES, changes), (TURNOVER, turnover))
     }
     return Changes(tables, Summary(describe(facts), facts))
+
+
+def _total[T: tuple[Any, ...]](blocks: Kept, tally: type[T]) -> T:
+    fields: list[Any] = list(map(sum, zip(*blocks.driver_results(tally), strict=True)))
+    return tally(*fields)
 
 
 def _tie_facts(tally: TieTally) -> dict[str, Any]:

@@ -149,8 +149,8 @@ class _Assembly:
             one, other = people.values[:, cut].take(ends[:, rows], axis=0)
             return self.describer.matrix(chosen, cut, focal.at_cuts[rows, cut], (one, other))
 
-        nodes = (focal.a, focal.b) if focal.name_a is None else (focal.name_a, focal.name_b)
-        yield bucket, TieFeatures(*nodes, describe(ties, slice(None), FORECAST_CUT))
+        a, b = (focal.a, focal.b) if focal.name_a is None else (focal.name_a, focal.name_b)
+        yield bucket, TieFeatures(a, b, describe(ties, slice(None), FORECAST_CUT))
 
         lottery, cuts = pair_lottery(ties.a, ties.b, self.seed), self.describer.cuts
         for cut in range(CUTS):

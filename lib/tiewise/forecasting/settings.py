@@ -16,7 +16,7 @@ class HorizonSettings(Settings):
 
     @field_validator("horizon")
     @classmethod
-    def _has_length(cls, span: Span | None) -> Span | None:
+    def _is_long_enough(cls, span: Span | None) -> Span | None:
         if span is not None and span < 1:
             raise ValueError("must be at least 1s")
         return span

@@ -12,7 +12,7 @@ _COLOURS = {"new": GREEN, "lost": VERMILION, "fading": ORANGE, "growing": SKY, "
 
 
 def kinds(figure: Figure, ties: Mapping[str, int], by_chance: Mapping[str, float]) -> None:
-    axes = style.panel(figure, "Ties", "", "Each tie's change")
+    axes = style.panel(figure, "Ties", "", "Ties that are not steady")
     style.name_rows(axes, list(ties))
     axes.barh(range(len(ties)), list(ties.values()), 0.64, color=[_COLOURS[k] for k in ties])
     rows = [list(ties).index(kind) for kind in by_chance]

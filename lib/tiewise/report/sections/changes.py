@@ -53,7 +53,7 @@ def _parts(facts: dict[str, Any]) -> Iterator[Part]:
     )
 
     by_chance = {kind: chance[kind] for kind in ("new", "lost")}
-    draw = partial(plots.kinds, ties={kind: ties[kind] for kind in KINDS}, by_chance=by_chance)
+    draw = partial(plots.kinds, ties={kind: ties[kind] for kind in KINDS[:-1]}, by_chance=by_chance)
     drawn = [Plot("changes", "The number of ties with each kind of change", draw, 2.7)]
     if changed + ties["steady"]:
         draw = partial(plots.rate_ratios, edges=RATIO_EDGES, ties=facts["rate_ratios"])
