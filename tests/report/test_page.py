@@ -67,20 +67,20 @@ def test_every_link_leads_somewhere(village, page):
             assert (village / link).is_file()
 
 
+FINDINGS = ["features", "embedded", "strength", "bridges", "persistence", "groups"]
+
+
 def test_the_findings_are_the_planted_ones(village, page):
     findings = json.loads((village / "report.json").read_text())["facts"]["findings"]
     beat, embedded, _, bridges, loyal, groups = findings
     ranking = pd.read_parquet(village / "ranking").set_index("predictor")
     assert ranking["beats_contacts"]["active_days"]
-    assert beat["answer"].startswith(f"{ranking['beats_contacts'].sum()} features predict")
-    assert (
-        f"(MCC) of {ranking['mcc'].max():.2f}, against {ranking['mcc']['contacts']:.2f}"
-        in beat["evidence"]
-    )
+    assert [finding["id"] for finding in findings] == FINDINGS
+    assert beat["beyond_chance"] == ranking["adds_beyond_chance"].any()
     assert embedded["answer"].startswith("Yes.")
     assert bridges["answer"].startswith("Yes.")
     share = (pd.read_parquet(village / "egos")["type_jaccard"].dropna() == "loyal").mean()
-    assert f"{share:.0%} are loyal" in loyal["answer"]
+    assert f"{share:.0%} are loyal" in loyal["evidence"] and loyal["beyond_chance"]
     assert f"{planted.LOYAL_GROUP}” is more" in groups["evidence"]
     assert page.text.index(beat["answer"]) < page.text.index("Where the rows went")
 

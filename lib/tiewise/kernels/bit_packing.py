@@ -72,7 +72,7 @@ def unpack_bits(words: Hashes, values: Array) -> None:
 
 @kernel
 def in_millions(values: Ints) -> Ints:
-    """Each value over a million, as whole seconds are of microseconds; empty if any is not whole."""
+    """Divide by a million, as from microseconds to seconds. Empty if any leaves a remainder."""
     if values[0] % _MILLION or values[-1] % _MILLION:
         return values[:0].copy()
     millions = np.empty(len(values), np.int64)
