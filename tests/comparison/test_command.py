@@ -124,6 +124,16 @@ def test_other_people_are_refused(spark, events):
         tiewise.compare(old, new.limit(5))
 
 
+def test_ids_that_only_one_side_would_merge_are_refused(spark, events):
+    mail = events.head(3000).copy()
+    mail[["source", "target"]] += "@mill.example"
+    new = tiewise.ties(mail.assign(time=mail["time"] + 126 * DAY), spark=spark)
+    assert tiewise.compare(tiewise.ties(mail, spark=spark, exact_ids=True), new).changes.count()
+    shouted = mail.assign(source=mail["source"].str.upper())
+    with pytest.raises(InputError, match="OLD keeps ids as written"):
+        tiewise.compare(tiewise.ties(shouted, spark=spark, exact_ids=True), new)
+
+
 @pytest.fixture
 def sides(folders):
     return [Side.stored(ResultsFolder(str(folder))) for folder in folders]

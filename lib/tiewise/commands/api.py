@@ -44,7 +44,7 @@ def write_report(folder: str | os.PathLike[str], spark: SparkSession | None = No
     options = report.Options(dir=os.fspath(folder), quiet=True)
     with Runtime(options, Engine(spark) if spark else None) as runtime:
         report.run(options, runtime)
-        return runtime.reading(options.dir).locate("report", "report.html")
+    return runtime.reading(options.dir).locate("report", "report.html")
 
 
 def _by_job(results: tuple[object, ...]) -> dict[str, Computed]:

@@ -1,10 +1,15 @@
 """Whether two observations can be compared, and how they overlap."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
+
+import pyarrow as pa
 
 from tiewise.comparison.chance import Exposure
 from tiewise.comparison.sides import Side
+from tiewise.engine.blocks import Blocks
+from tiewise.engine.core import Engine
+from tiewise.engine.serialisation import DRIVER, Addressed
 from tiewise.errors import InputError
 from tiewise.settings import Span, flag
 
@@ -22,6 +27,27 @@ def require_comparable(old: Side, new: Side) -> Exposure:
         raise InputError("OLD and NEW cannot be compared:" + "".join(lines))
     shared = min(_shared_events(old, new))
     return Exposure(old.events - shared, shared, new.events - shared)
+
+
+def require_one_spelling(engine: Engine, old: Side, new: Side) -> None:
+    """Refuse if one side keeps ids as written that the other would have spelt otherwise."""
+    merging, exact = sorted((old, new), key=lambda side: side.provenance.spelling.exact)
+    spelling = merging.provenance.spelling
+    is_text = old.facts["reading"]["text_ids"]
+    if not is_text or spelling.exact or not exact.provenance.spelling.exact:
+        return
+
+    def find_respelt(batches: Iterable[pa.RecordBatch]) -> Iterator[Addressed]:
+        written = (ids.unique() for batch in batches for ids in batch.columns)
+        yield DRIVER, any(spelling.apply(ids).to_pylist() != ids.to_pylist() for ids in written)
+
+    ids = exact.ties().select("node_a", "node_b")
+    if any(Blocks.scan(engine, ids, find_respelt).collect(bool)):
+        raise InputError(
+            f"OLD and NEW cannot be compared: {'OLD' if exact is old else 'NEW'} keeps ids as "
+            "written that the other merges or drops, such as mail addresses in another case. "
+            "Run `ties` again for one of them, so that both or neither have --exact-ids."
+        )
 
 
 def _differences(old: Side, new: Side) -> Iterator[str]:

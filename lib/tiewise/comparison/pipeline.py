@@ -8,6 +8,7 @@ from scipy.special import bdtrc, pdtrc
 from tiewise.comparison.chance import SIGNIFICANCE, Exposure, NullModel
 from tiewise.comparison.changes import Classifier, PeopleTally, TieEnds, TieTally, count_turnover
 from tiewise.comparison.columns import CHANGES, KINDS, TURNOVER
+from tiewise.comparison.comparability import require_one_spelling
 from tiewise.comparison.join import TIES_PER_BUCKET, JoinedTies, join_ties
 from tiewise.comparison.sides import Side
 from tiewise.comparison.summary import describe
@@ -39,6 +40,7 @@ def has_one_model(old: Side, new: Side) -> bool:
 
 def compare_ties(engine: Engine, old: Side, new: Side, exposure: Exposure) -> Changes:
     """`exposure` is what `require_comparable` returned for the two sides."""
+    require_one_spelling(engine, old, new)
     ids, with_strength = Ids(old.facts["reading"]["text_ids"]), has_one_model(old, new)
     with engine.progress.stage("Joining the two tie tables"):
         joined, sample = join_ties(engine, old, new, ids, with_strength)

@@ -67,7 +67,7 @@ def unpack_bits(words: Hashes, values: Array) -> None:
             bits = words[word] >> shift | words[word + _ONE] << _ONE << (np.uint64(63) - shift)
             run[i] = np.int64(base + (bits & mask))
             bit += width
-        start = (np.int64(bit) + 63) >> 6
+        start = int((np.int64(bit) + 63) >> 6)
 
 
 @kernel
