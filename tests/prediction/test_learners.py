@@ -63,7 +63,9 @@ def test_a_column_that_is_constant_in_training_gives_one_verdict(model):
     sample.predictors["rare"][np.flatnonzero(sample.folds == 0)[0]] = 1
     cutoffs = sample.cutoffs("overlap", 50)
     with threads() as pool:
-        result = Grid(sample, [model], 0, pool).run([("rare",)], cutoffs)[("rare",)]
+        result = Grid(sample, {model: LEARNERS[model]}, 0, pool).run([("rare",)], cutoffs)[
+            ("rare",)
+        ]
     assert np.abs(result.mcc[model]).max() < 0.06
 
 
@@ -72,7 +74,7 @@ def test_binned_cross_validation_matches_plain_scikit_learn(model):
     sample = planted(4000)
     cutoffs = sample.cutoffs("dynamic_overlap", 40)
     with threads() as pool:
-        results = Grid(sample, [model], 0, pool).run(DESIGNS[1:], cutoffs)
+        results = Grid(sample, {model: LEARNERS[model]}, 0, pool).run(DESIGNS[1:], cutoffs)
     differences = np.array(
         [
             result.mcc[model][place]

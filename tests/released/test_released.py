@@ -1,7 +1,6 @@
 """What the first release stored still opens whole, and gives what it gave."""
 
 import json
-import shutil
 
 import pandas as pd
 import pytest
@@ -43,10 +42,12 @@ def test_every_command_runs_on_it_and_leaves_its_ties_alone(cli, released):
     out, labels = released / "results", released / "labels.csv"
     ties = table(out / "ties")
     ties[PAIR].assign(close=(ties["contacts"] > 5).astype(int)).to_csv(labels, index=False)
-    older = shutil.copytree(out, released / "older")
+    later = released / "later"
+    calls = [out / "events", "--subscribers", out / "subscribers", "--timezone", "Europe/Madrid"]
+    assert cli("ties", *calls, "--start", "2024-02-01", "--out", later).code == 0
     for command in (
         ["validate", out, "--labels", labels],
-        ["compare", older, out],
+        ["compare", out, later],
         ["predict", out, *QUICK, "--scenarios", "single", "--classifiers", "logistic"],
         ["score", out, *QUICK],
         ["bridges", out, "--removal-steps", 2],

@@ -20,6 +20,7 @@ from tiewise.input.formats.decoder import Decoder
 from tiewise.input.formats.description import SchemaRules, describe
 from tiewise.input.formats.schema import COMMENT, FAULT, LINE
 from tiewise.input.formats.side_text import Shape, chosen_columns, side_schema
+from tiewise.input.formats.text import UNDECODABLE, wrong_encoding
 from tiewise.input.frames import arrow_table
 from tiewise.input.opening import transport_for
 from tiewise.input.transports import DirectTransport, Transport
@@ -125,6 +126,8 @@ def _read_file(shape: Shape, encoding: str, path: str, opened: pa.NativeFile) ->
     rules = SchemaRules(encoding, "#", None, partial(side_schema, shape), lambda typed, _: typed)
     schema = describe(path, opened, rules, _HEAD_SIZE).schema
     names = chosen_columns(schema.names, shape)
+    if any(UNDECODABLE in name for name in names[shape.keys :]):
+        raise wrong_encoding(path, encoding)
     decoder = Decoder(schema, names, names, encoding)
     batches = list(decoder.file(0, path, opened))
     if schema.kind == "Parquet":
