@@ -37,4 +37,5 @@ def test_the_demo_service_runs_on_the_cluster(services, cluster, tmp_path):
     command = [word.replace("/results", str(tmp_path)) for word in services["demo"]["command"]]
     run([START, *command], cluster.env, tmp_path)
     assert (tmp_path / "demo/report.html").stat().st_size > 10_000
-    assert (tmp_path / "demo/ties/_SUCCESS").exists(), "Spark's own writer marks its tables."
+    executors = [log for worker in cluster.workers for log in worker.folder.glob("work/*/*/stderr")]
+    assert executors, "The demo ran in the driver alone."

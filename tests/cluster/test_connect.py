@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+import pyspark
 import pytest
 
 from tests.cluster.expectations import EVERYTHING, MAIN_JOBS, assert_same_results, table
@@ -32,7 +33,9 @@ def connect(bucket, unpacked, warm, tmp_path_factory):
     }
     server = "org.apache.spark.sql.connect.service.SparkConnectServer"
     command = ["spark-submit", "--master", "local[2]", "--class", server, *conf_flags(conf)]
-    env = environment(PYSPARK_PYTHON=unpacked / "bin/python", **warm)
+    env = environment(
+        SPARK_HOME=pyspark.__path__[0], PYSPARK_PYTHON=unpacked / "bin/python", **warm
+    )
     with started(command, env, folder) as process:
         wait_for(lambda: is_listening(port), process, folder / "log")
         yield f"sc://{LOOPBACK}:{port}"

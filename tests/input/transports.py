@@ -2,7 +2,8 @@
 
 The `reader` fixture runs a test once for each transport. Reading in this process is quick, and
 each Spark run takes a second. So `make test` gives a test that uses `thorough_reader` one Spark
-transport, and `make test-cluster` runs all the rest.
+transport. `make test-cluster` gives it the rest, and gives every other test one. With
+TIEWISE_EVERY_TRANSPORT set, it gives every test all of them.
 """
 
 import os
@@ -132,8 +133,9 @@ def pytest_generate_tests(metafunc):
     for name in {"reader", "thorough_reader"} & set(metafunc.fixturenames):
         turn = ON_SPARK[zlib.crc32(metafunc.function.__name__.encode()) % len(ON_SPARK)]
         quick = ("local", turn) if name == "thorough_reader" else ("local",)
+        is_thorough = name == "thorough_reader" or "TIEWISE_EVERY_TRANSPORT" in os.environ
         ways = [
             pytest.param(way, marks=() if way in quick else pytest.mark.cluster)
-            for way in ("local", *ON_SPARK)
+            for way in ("local", *(ON_SPARK if is_thorough else [turn]))
         ]
         metafunc.parametrize(name, ways, indirect=True)

@@ -76,7 +76,7 @@ def test_the_findings_are_the_planted_ones(village, page):
     ranking = pd.read_parquet(village / "ranking").set_index("predictor")
     assert ranking["beats_contacts"]["active_days"]
     assert [finding["id"] for finding in findings] == FINDINGS
-    assert beat["beyond_chance"] == ranking["adds_beyond_chance"].any()
+    assert beat["beyond_chance"] is None, "A village has too few ties for that verdict."
     assert embedded["answer"].startswith("Yes.")
     assert bridges["answer"].startswith("Yes.")
     share = (pd.read_parquet(village / "egos")["type_jaccard"].dropna() == "loyal").mean()

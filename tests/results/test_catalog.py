@@ -51,7 +51,7 @@ def test_a_retry_replaces_its_own_month_and_keeps_the_others(spark, database, re
     may = results(61, two | {"contacts": [7, 8]})
     corrected_may = results(61, {"contacts": [9], "node_a": [1], "node_b": [2]})
     assert [publish(month, "monthly.ties") for month in (april, may, corrected_may)] == [2, 2, 1]
-    assert sorted(map(tuple, spark.table("monthly.ties").collect())) == [
+    assert sorted(map(tuple, spark.table("monthly.ties").drop("predicted_overlap").collect())) == [
         (1, 2, 5, 0.25, date(2024, 4, 1), date(2024, 5, 1)),
         (1, 2, 9, None, date(2024, 4, 1), date(2024, 6, 1)),
         (1, 3, 6, 0.75, date(2024, 4, 1), date(2024, 5, 1)),
