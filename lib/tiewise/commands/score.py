@@ -7,7 +7,6 @@ from typing import ClassVar
 from tiewise.commands.runtime import CommandOptions, DirOptions, Runtime
 from tiewise.prediction.settings import LearningSettings, ScoreSettings
 from tiewise.results.manifest import Summary, combine_fingerprints
-from tiewise.tie_table.provenance import Provenance
 lazy from tiewise.engine.rows import spark_schema
 lazy from tiewise.events.side_tables import side_fingerprint
 lazy from tiewise.prediction.columns import MODEL_FILE, PEOPLE, STRENGTH
@@ -17,6 +16,7 @@ lazy from tiewise.prediction.scoring import score_table
 lazy from tiewise.results.staging import Staging
 lazy from tiewise.storage.base import literal
 lazy from tiewise.tie_table.columns import SIGNATURES
+lazy from tiewise.tie_table.provenance import Provenance
 
 _OLDER_TIES = (
     "This tie table does not count people's events with outsiders, so their activity is estimated "
