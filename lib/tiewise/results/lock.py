@@ -24,6 +24,7 @@ HEARTBEAT_SECONDS = 2.0
 SILENT_BEATS = 8
 """A run that misses this many heartbeats in a row is taken to be dead."""
 
+_LISTING_RETRIES = 5
 _LEASE = f"{PRIVATE}/lease"
 _CLAIMS = f"{_LEASE}/claims"
 _HEARTBEATS = f"{_LEASE}/heartbeats"
@@ -95,8 +96,15 @@ class _Lease:
         return self._is_claimed(self._run)
 
     def rivals(self) -> set[str]:
-        names = (file.removeprefix(f"{_CLAIMS}/") for file in self._storage.files(_CLAIMS))
+        names = (file.removeprefix(f"{_CLAIMS}/") for file in self._claims())
         return {name for name in names if "." not in name and name != self._run}
+
+    def _claims(self) -> list[str]:
+        """A listing can fail if a rival's file is renamed or removed meanwhile."""
+        for _ in range(_LISTING_RETRIES):
+            with suppress(TiewiseError):
+                return self._storage.files(_CLAIMS)
+        return self._storage.files(_CLAIMS)
 
     def outlasts(self, rivals: set[str]) -> bool:
         """Wait until all rivals have left or fallen silent, and return whether they did.
