@@ -35,7 +35,9 @@ def test_text_in_and_results_out(cli, engine, bucket, city, tmp_path, monkeypatc
     ties, local = ["ties", calls, "--out", out], tmp_path / "local"
     assert cli("ties", tmp_path / "text", "--out", local).code == 0
 
-    def stop_halfway(storage, name, destination):
+    def stop_halfway(storage, name, destination, move=HadoopStorage.move):
+        if not name.startswith(".tiewise/"):
+            return move(storage, name, destination)
         first, *_ = storage.files(name)
         storage.write(destination + first.removeprefix(name), storage.read(first))
         raise KeyboardInterrupt

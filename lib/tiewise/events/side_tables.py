@@ -19,6 +19,7 @@ from tiewise.engine.blocks import Blocks
 from tiewise.engine.core import Engine
 from tiewise.engine.rows import spark_schema
 from tiewise.engine.serialisation import DRIVER, Addressed
+from tiewise.engine.sharing import broadcast
 from tiewise.errors import InputError
 from tiewise.events.dataset import Events
 from tiewise.events.histories import People
@@ -71,8 +72,8 @@ def read_people(events: Events, source: Any, option: str) -> Blocks:
         table = load(source, events.engine, PEOPLE, events.settings.encoding)
         if isinstance(table, pa.Table):
             pieces = [people(batch).keys for batch in table.to_batches()]
-            whole = People(np.concatenate([np.empty(0, np.int64), *pieces]))
-            return Blocks.tasks(events.engine, [whole], lambda block: [(0, block)])
+            keys = broadcast(events.engine, np.concatenate([np.empty(0, np.int64), *pieces]))
+            return Blocks.tasks(events.engine, [keys], lambda fetch: [(0, People(fetch()))])
     first = numbered(table).select("0")
     return Blocks.scan(events.engine, first, lambda batches: ((0, people(b)) for b in batches))
 

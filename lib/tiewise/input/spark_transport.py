@@ -116,17 +116,17 @@ class SparkTransport:
                     f"{file.path} must be read in one piece here, and the limit for that is "
                     f"{MAX_WHOLE_BYTES / 1e9:g} GB. Split it, or give it as a catalog table."
                 )
-        with self.system.reading("binaryFile") as reader:
+        with self.system.reading("binaryFile", files[0].path) as reader:
             return numbered(reader.load([file.path for file in files]).selectExpr(TOKEN, "content"))
 
     def _lines(self, paths: list[str]) -> DataFrame:
-        with self.system.reading("text") as reader:
+        with self.system.reading("text", paths[0]) as reader:
             columns = TOKEN, "_metadata.file_block_start", "binary(value)"
             return numbered(reader.load(paths).selectExpr(*columns))
 
     def _columns(self, paths: list[str], decoder: Decoder) -> DataFrame:
         """Spark takes only the bits of the chosen columns, by a schema that it is given."""
-        with self.system.reading("parquet") as reader:
+        with self.system.reading("parquet", paths[0]) as reader:
             reader = reader.options(datetimeRebaseMode="CORRECTED", int96RebaseMode="CORRECTED")
             frame = reader.schema(spark_fields(_carried(decoder))).load(paths)
             return numbered(frame.selectExpr(TOKEN, "*"))

@@ -99,7 +99,7 @@ class SparkFiles:
             return store.exists(name)
         try:
             # Spark logs a stack trace if its only path is missing.
-            with self.reading("binaryFile") as reader:
+            with self.reading("binaryFile", path) as reader:
                 reader.load([path, path]).inputFiles()
         except spark_errors.AnalysisException:
             return False
@@ -131,15 +131,21 @@ class SparkFiles:
         return store.open(name)
 
     @contextmanager
-    def reading(self, kind: str, are_globs: bool = False) -> Iterator[DataFrameReader]:
-        """Give a reader that takes paths as they are written, and infers no partitions."""
-        reader = self._spark.read.format(kind).options(**_WITHOUT_CHECKSUMS)
+    def reading(self, kind: str, path: str, are_globs: bool = False) -> Iterator[DataFrameReader]:
+        """Give a reader that takes paths as they are written, and infers no partitions.
+
+        `path` is any of those that it will be given.
+        """
+        reader = self._spark.read.format(kind)
+        # An object store's client would keep these settings, and then fail to buffer its writes.
+        if path.startswith(("file:", "viewfs:")):
+            reader = reader.options(**_WITHOUT_CHECKSUMS)
         # By default Spark starts a task for each path that it is given, only to look it up.
         with session_setting(self._spark, _LISTING_TASKS, str(4 * self._cores)):
             yield reader.options(recursiveFileLookup=True, __globPaths__=are_globs)
 
     def _list(self, paths: Sequence[str], are_globs: bool) -> list[File]:
-        with self.reading("binaryFile", are_globs) as reader:
+        with self.reading("binaryFile", paths[0], are_globs) as reader:
             frame: DataFrame = reader.load(list(paths))
             # Only this list has the empty files.
             files = {_path(uri): File(_path(uri), 0, 0) for uri in frame.inputFiles()}
