@@ -135,7 +135,8 @@ def _fitted_to(table: str, rows: DataFrame) -> tuple[DataFrame, list[str]]:
         notes.append(f"These results lack {', '.join(absent)}, so {table} has null there.")
         if not all(map(channel_of, absent)):
             notes.append("Running `ties` and `score` again adds what this version computes.")
-    rows = rows.withColumns({name: sql.lit(None).cast(held[name]) for name in absent})
+    if absent:
+        rows = rows.withColumns({name: sql.lit(None).cast(held[name]) for name in absent})
     return rows.select(spark.table(table).drop(*DATES).columns), notes
 
 
