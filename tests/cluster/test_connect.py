@@ -45,6 +45,7 @@ def test_spark_connect_with_s3(connect, bucket, calls_on_s3, reference, warm, tm
     # The client needs no Java.
     env = environment(JAVA_HOME=tmp_path, **bucket.variables, **warm)
     command = ["tiewise", "run", *calls_on_s3, *EVERYTHING, "--remote", connect]
+    command += ["--where", "duration IS NULL OR duration >= 0"]
     command += ["--out", bucket.uri("connect"), "--out-table", "ties"]
     assert "Published" in run(command, env, tmp_path)
     assert_same_results(bucket.download("connect", tmp_path / "out"), reference, MAIN_JOBS)

@@ -7,7 +7,7 @@ from contextlib import ExitStack, contextmanager, suppress
 import pyarrow as pa
 import pyarrow.compute as pc
 from pyspark.errors import AnalysisException
-from pyspark.sql import DataFrame, SparkSession
+from pyspark.sql import Column, DataFrame, SparkSession
 from pyspark.sql import functions as sql
 
 from tiewise.input.failures import translate_query_errors
@@ -68,12 +68,12 @@ def with_sql(
         views[name] = f"try_cast(replace({quoted(name)}, ',', '.') AS double)"
     originals = {f"@original {at}": name for at, name in enumerate(views) if name in own}
     with translate_query_errors(f"--where {condition}"):
-        frame = frame.withColumns({key: sql.col(quoted(n)) for key, n in originals.items()})
-        frame = frame.withColumns({name: sql.expr(view) for name, view in views.items()})
+        frame = _with_columns(frame, {key: sql.col(quoted(n)) for key, n in originals.items()})
+        frame = _with_columns(frame, {name: sql.expr(view) for name, view in views.items()})
         passes = sql.expr(by_name(condition, schema.names))
         # A line that could not be split stays, to be counted.
         frame = frame.filter(sql.col(quoted(FAULT)).isNotNull() | passes if is_text else passes)
-        frame = frame.withColumns({n: sql.col(quoted(key)) for key, n in originals.items()})
+        frame = _with_columns(frame, {n: sql.col(quoted(key)) for key, n in originals.items()})
         frame.schema  # noqa: B018
     return frame.drop(*(name for name in frame.columns if name not in own))
 
@@ -152,3 +152,8 @@ def _terms(condition: str) -> list[str]:
         if not depth and word in ("between", "and"):
             in_between = word == "between"
     return [*terms, condition[start:]]
+
+
+def _with_columns(frame: DataFrame, columns: dict[str, Column]) -> DataFrame:
+    """Spark Connect refuses to add no columns."""
+    return frame.withColumns(columns) if columns else frame
