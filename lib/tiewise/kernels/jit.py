@@ -1,9 +1,12 @@
 """The one way a function becomes a compiled kernel."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, cast
 
 import numba
+
+from tiewise.kernels.cache import PackageCache
 
 
 def kernel[F: Callable[..., Any]](function: F) -> F:
@@ -17,9 +20,8 @@ def vectorised_kernel[F: Callable[..., Any]](function: F) -> F:
 
 
 def _compile[F: Callable[..., Any]](function: F, **options: Any) -> F:
-    options |= {"nogil": True, "error_model": "numpy"}
-    try:
-        return cast(F, numba.njit(cache=True, **options)(function))
-    except RuntimeError:
-        # An executor may have nowhere to write; it then compiles once a process.
-        return cast(F, numba.njit(**options)(function))
+    compiled = numba.njit(nogil=True, error_model="numpy", **options)(function)
+    # An executor may have nowhere to write; it then compiles once a process.
+    with suppress(RuntimeError):
+        compiled._cache = PackageCache(function)
+    return cast(F, compiled)
