@@ -46,12 +46,11 @@ def test_the_main_jobs_give_the_tables_of_local_mode(submit, cluster, calls, ref
     out = tmp_path / "out"
     # These executors compile their own kernels, with no home to keep them in.
     cold = {"spark.executorEnv.NUMBA_CACHE_LOCATOR_CLASSES": ""}
-    events, *_ = calls
     for command in [
         submit("ties", *calls, "--out", out),
         submit("predict", out, *LEARNING, *GRID),
         submit("score", out, *LEARNING),
-        submit("persistence", events, *PERIODS, "--out", out, conf=cold),
+        submit("persistence", *calls, *PERIODS, "--out", out, conf=cold),
     ]:
         run(command, cluster.env, tmp_path)
     assert_same_results(out, reference, MAIN_JOBS)
