@@ -160,13 +160,13 @@ class Events:
             for bucket, block in blocks:
                 if isinstance(block, Histories):
                     ties = np.flatnonzero(stay(np.r_[block.a, block.b]).reshape(2, -1).all(axis=0))
-                    yield from described(bucket, block.take(ties), grain)
+                    yield bucket, block.take(ties)
                 elif isinstance(block, People):
                     yield bucket, People(block.keys[stay(block.keys)])
                 else:
                     yield bucket, block
 
-        blocks = self.blocks.map(remove).keep()
+        blocks = self.blocks.map(lambda own: described(grain, remove(own))).keep()
         timelines, found = blocks.driver_results(Timeline), RowCounts.total([self.report.found])
         found.counts["ties"] = RowCounts.total(blocks.driver_results(RowCounts)).counts["ties"]
         found.counts[reason] += self.event_count - sum(line.events for line in timelines)

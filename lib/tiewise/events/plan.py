@@ -125,7 +125,7 @@ class Plan:
         resolution = settings.resolution.micros if settings.resolution and not merged else None
         window = self.window.bounds() if self.has_sides or self.has_calls else None
         merging = Merging(settings.deduplicate, self.has_sides, resolution, window, self.directed)
-        last = Consolidator(merging, self.grain)
+        last = Consolidator(merging)
         if settings.max_recipients is None:
             return [last]
         return [MailingFilter(settings.max_recipients, settings.deduplicate, buckets), last]

@@ -9,6 +9,7 @@ from tiewise.events.plan import Plan
 from tiewise.events.reading import Input
 from tiewise.events.report import ReadReport
 from tiewise.events.spellings import check_names, may_be_spelt_twice
+from tiewise.events.stages import described
 from tiewise.events.timeline import Timeline
 from tiewise.input.records import RowCounts
 from tiewise.input.sources import hiding_ids
@@ -101,4 +102,4 @@ def _run(plan: Plan, batches: Batches) -> list[Addressed]:
         for_driver = [block for block in blocks if block[0] == DRIVER]
         inbox = Inbox((p.kind, p.payload) for p in serialise(blocks, None) if p.bucket != DRIVER)
         blocks = [*for_driver, *stage(0, inbox)]
-    return blocks
+    return list(described(plan.grain, blocks))

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import pyarrow as pa
 
@@ -12,6 +13,7 @@ from tiewise.events.histories import People
 from tiewise.events.plan import Inherited, Plan
 from tiewise.events.report import ReadReport, check_rejected
 from tiewise.events.spellings import check_spellings, may_be_spelt_twice
+from tiewise.events.stages import described
 from tiewise.events.timeline import Timeline
 from tiewise.input.conventions import Conventions, sampled_ids
 from tiewise.input.failures import translate_file_errors
@@ -93,7 +95,7 @@ class Input:
             blocks += served.each(People, send)
         for stage in plan.stages(buckets):
             blocks = blocks.group(buckets, stage)
-        return blocks
+        return blocks.map(partial(described, plan.grain))
 
 
 def open_input(settings: InputSettings, engine: Callable[[], Engine], local: bool) -> Input:

@@ -1,7 +1,7 @@
 """What happens to a bucket's blocks after the shuffle."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,20 +14,21 @@ from tiewise.events.packing import Records
 from tiewise.events.timeline import Grain, Timeline
 from tiewise.input.records import Rejects, RowCounts
 from tiewise.input.values.phones import count_styles
-from tiewise.kernels.arrays import number_pairs, pair_buckets
+from tiewise.kernels.arrays import Floats, Ints, number_pairs, pair_buckets
+
+_EVENTS_PER_TIMELINE = 1_000_000
 
 
 @dataclass(frozen=True)
 class Consolidator:
     merging: Merging
-    grain: Grain
 
     def __call__(self, bucket: int, inbox: Inbox) -> Iterator[Addressed]:
         if records := inbox.joined(Records):
             histories, counts = consolidate(records, self.merging)
             del records
             yield DRIVER, RowCounts(counts)
-            yield from described(bucket, histories, self.grain)
+            yield bucket, histories
         if names := inbox.joined(Names):
             numbers, first_rows = number_pairs(names.keys, names.keys)
             distinct = take(names, first_rows)
@@ -61,9 +62,31 @@ class MailingFilter:
             yield from ((bucket, block) for block in inbox.each(kind))
 
 
-def described(bucket: int, histories: Histories, grain: Grain) -> Iterator[Addressed]:
-    """Yield the histories, if there are any, with the driver results that describe them."""
-    if len(histories.a):
-        yield bucket, histories
-        yield DRIVER, RowCounts(Counter(ties=len(histories.a)))
-        yield DRIVER, Timeline.of(histories.time, histories.duration, grain)
+def described(grain: Grain, blocks: Iterable[Addressed]) -> Iterator[Addressed]:
+    """Pass a task's blocks on, less empty histories, with driver results that describe them.
+
+    Small buckets share these results, so that the driver's work does not follow their number.
+    """
+    found, events = RowCounts(), 0
+    waiting: list[tuple[Ints, Floats]] = []
+
+    def timeline() -> Timeline:
+        time, duration = map(np.concatenate, zip(*waiting, strict=True))
+        waiting.clear()
+        return Timeline.of(time, duration, grain)
+
+    for bucket, block in blocks:
+        if isinstance(block, RowCounts):
+            found.add(block)
+        elif not isinstance(block, Histories):
+            yield bucket, block
+        elif len(block.a):
+            yield bucket, block
+            found.counts["ties"] += len(block.a)
+            waiting.append((block.time, block.duration))
+            if (events := events + len(block.time)) >= _EVENTS_PER_TIMELINE:
+                yield DRIVER, timeline()
+                events = 0
+    if waiting:
+        yield DRIVER, timeline()
+    yield DRIVER, found
