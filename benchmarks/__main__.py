@@ -52,6 +52,7 @@ USUAL = [
 LARGEST = [
     cluster.cluster_100m,
     cluster.cluster_shapes,
+    interfaces.commands_on_executors,
     cluster.cluster_paper_scale,
     forecasting.forecast_100m,
     forecasting.forecast_100m_submitted,

@@ -9,12 +9,12 @@ from typing import NamedTuple
 import pyspark
 
 from benchmarks.harness import CACHE, Measurement, city, fresh, python, row
-from benchmarks.paper_scale import FRACTION, check_sample
+from benchmarks.paper_scale import check_sample, paper_city
 from benchmarks.ties import PEOPLE_FOR_20M, against_duckdb, assert_agree, other_shapes
 
 JOBS = Path(__file__).parent.parent / "jobs"
 _MOUNT = "viewfs://benchmarks/data"
-_MOUNTED = {"spark.hadoop.fs.viewfs.mounttable.benchmarks.link./data": CACHE.as_uri()}
+MOUNTED = {"spark.hadoop.fs.viewfs.mounttable.benchmarks.link./data": CACHE.as_uri()}
 _RUN_SQL = """import json, sys, tiewise
 spark = tiewise.spark_session(conf=json.loads(sys.argv[1]), metastore=True)
 for statement in sys.argv[2:]: spark.sql(statement)"""
@@ -47,7 +47,7 @@ def on_executors(job: str, *arguments: object, conf: Mapping[str, object] = {}) 
         "spark.executor.memory": "4g",
         # Work is otherwise divided by the executors that have arrived so far.
         "spark.default.parallelism": 2,
-        **_MOUNTED,
+        **MOUNTED,
         "spark.eventLog.enabled": "true",
         "spark.eventLog.dir": history.as_uri(),
         "spark.eventLog.compress": "false",
@@ -104,7 +104,7 @@ def from_files_and_tables(events: Path) -> None:
         f"CREATE TABLE calls USING parquet LOCATION '{uri(events)}'",
         "CREATE VIEW some_calls AS SELECT * FROM calls WHERE caller <> callee",
     )
-    python("-c", _RUN_SQL, json.dumps(_MOUNTED | conf, default=str), *statements)
+    python("-c", _RUN_SQL, json.dumps(MOUNTED | conf, default=str), *statements)
     for label, table in ("a Parquet table", "calls"), ("a view", "some_calls"):
         ours = ties_on_executors("--table", table, conf=conf)
         assert_agree(CACHE / "peer")
@@ -131,8 +131,7 @@ def cluster_shapes() -> None:
 
 def cluster_paper_scale() -> None:
     """The input of `paper_scale`, whose size also follows TIEWISE_PAPER_FRACTION."""
-    people = round(82_500_000 * FRACTION)
-    operator = city(people, market_share=0.094, mean_degree=86, events_per_tie=2, hub_reach=0.01)
+    operator = paper_city()
     events, subscribers = operator / "events", operator / "subscribers"
     ours = ties_on_executors(uri(events), "--subscribers", uri(subscribers))
     manifest = json.loads((CACHE / "ours/ties.json").read_text())

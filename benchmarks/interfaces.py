@@ -3,34 +3,59 @@
 import sys
 import time
 from collections.abc import Callable
+from pathlib import Path
 
-from benchmarks.harness import Measurement, city, fresh, python, row, tiewise
+from benchmarks.cluster import MOUNTED, on_executors, uri
+from benchmarks.harness import city, fresh, python, row, tiewise
 from benchmarks.ties import PEOPLE_FOR_20M, as_hashed_csv
+from tests.forecasting.logs import day
 
 PEOPLE = 500, PEOPLE_FOR_20M
 FEW_DRAWS = {"periods": "month", "pairs": "consecutive", "randomisations": 10}
 
 
 def commands() -> None:
-    _run_each(PEOPLE[0])  # Compiles.
     for people in PEOPLE:
-        for command, run in _run_each(people).items():
-            row(f"`{command}`: {people:,} people", run, "", "")
+        out = fresh("commands")
+        for label, arguments in (_jobs(people, out, str) | _others(people, out)).items():
+            row(f"`{label}`: {people:,} people", tiewise(*arguments), "", "")
 
 
-def _run_each(people: int) -> dict[str, Measurement]:
-    out, text = fresh("commands"), as_hashed_csv(city(people))
-    persistence = [f"--{name}={value}" for name, value in FEW_DRAWS.items()]
+def commands_on_executors() -> None:
+    for people in PEOPLE:
+        for label, arguments in _jobs(people, fresh("commands"), uri).items():
+            row(f"`{label}` on executors: {people:,} people", on_executors(*arguments), "", "")
+
+
+def _jobs(people: int, folder: Path, locate: Callable[[Path], str]) -> dict[str, list]:
+    """The command lines that spark-submit also takes. Each may need those before it."""
+    out, old, events, hidden = (
+        locate(folder / name) for name in ("new", "old", "new/events", "new/hidden_strength")
+    )
+    draws = [f"--{name}={value}" for name, value in FEW_DRAWS.items()]
     return {
-        "generate": tiewise("generate", "--people", people, "--out", out),
-        "inspect": tiewise("inspect", text),
-        "ties": tiewise("ties", out / "events", "--out", out),
-        "score": tiewise("score", out),
-        "score --model": tiewise("score", out, "--model", out, "--overwrite"),
-        "persistence": tiewise("persistence", out / "events", *persistence, "--out", out),
-        "report": tiewise("report", out),
-        "export CSV": tiewise("export", out, "ties", out / "ties.csv"),
-        "export GraphML": tiewise("export", out, "ties", out / "ties.graphml"),
+        "generate": ["generate", "--people", people, "--out", out],
+        "ties": ["ties", events, "--out", out],
+        "ties --end": ["ties", events, "--end", day(90), "--out", old],
+        "score": ["score", out],
+        "score --model": ["score", old, "--model", out],
+        "validate": ["validate", out, "--labels", hidden],
+        "bridges": ["bridges", out],
+        "persistence": ["persistence", events, *draws, "--out", out],
+        "forecast": ["forecast", events, "--horizon", "30d", "--out", out],
+        "compare": ["compare", old, out],
+        "report": ["report", out],
+    }
+
+
+def _others(people: int, folder: Path) -> dict[str, list]:
+    out, mount = folder / "new", [f"--conf={key}={value}" for key, value in MOUNTED.items()]
+    return {
+        "inspect": ["inspect", as_hashed_csv(city(people))],
+        "status": ["status", out],
+        "export CSV": ["export", out, "ties", folder / "ties.csv"],
+        "export GraphML": ["export", out, "ties", folder / "ties.graphml"],
+        "export from a URI": ["export", uri(out), "ties", folder / "uri.csv", *mount],
     }
 
 
@@ -59,7 +84,13 @@ def _call_each(spark, people: int, folder: str) -> dict[str, float]:
     timed("predict, single", lambda: api.predict(ties, scenarios="single"))
     scoring = timed("score", lambda: api.score(ties))
     timed("score with a model", lambda: api.score(ties, scoring.model))
+    timed("validate", lambda: api.validate(ties, f"{folder}/hidden_strength", scoring))
+    timed("bridges", lambda: api.bridges(ties))
     timed("persistence", lambda: api.persistence(events, **FEW_DRAWS))
+    timed("forecast", lambda: api.forecast(events, "30d"))
+    old = api.ties(api.read_events(spark, f"{folder}/events", end=day(90)))
+    timed("compare", lambda: api.compare(old, ties))
+    timed("save", lambda: api.save(fresh("saved"), ties, scoring))
     return seconds
 
 

@@ -2,6 +2,7 @@
 
 import json
 import os
+from pathlib import Path
 
 import duckdb
 
@@ -13,10 +14,14 @@ FRACTION = float(os.environ.get("TIEWISE_PAPER_FRACTION", 1))
 CHECKED_TIES = 2000
 
 
-def paper_scale() -> None:
-    people = round(82_500_000 * FRACTION)
+def paper_city() -> Path:
     # Subscribers are drawn at random, so it takes more than the paper's 6.5M to get its focal ties.
-    operator = city(people, market_share=0.094, mean_degree=86, events_per_tie=2, hub_reach=0.01)
+    people = round(82_500_000 * FRACTION)
+    return city(people, market_share=0.094, mean_degree=86, events_per_tie=2, hub_reach=0.01)
+
+
+def paper_scale() -> None:
+    operator = paper_city()
     generating = sum(json.loads((operator / "generate.json").read_text())["stage_seconds"].values())
     row(f"generate: {rows_in(operator / 'events'):,} events", f"{generating:.0f} s", "", "")
 

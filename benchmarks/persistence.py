@@ -14,7 +14,7 @@ import pyarrow.parquet as pq
 
 from benchmarks.cluster import on_executors, uri
 from benchmarks.harness import CACHE, city, fresh, row, tiewise
-from benchmarks.paper_scale import FRACTION
+from benchmarks.paper_scale import paper_city
 from benchmarks.peers import npc_igraph
 from benchmarks.ties import PEOPLE_FOR_20M
 from tests.npc.graphs import edge_frame, random_periods, whole_graphs, ws16_weights
@@ -164,8 +164,7 @@ def npc_100m_submitted() -> None:
 
 def npc_paper_scale() -> None:
     """The city of `paper_scale`, by month, with default settings."""
-    people = round(82_500_000 * FRACTION)
-    operator = city(people, market_share=0.094, mean_degree=86, events_per_tie=2, hub_reach=0.01)
+    operator = paper_city()
     out = fresh("paper-npc")
     options = "--subscribers", operator / "subscribers", "--periods", "month", "--out", out
     run = tiewise("persistence", operator / "events", *options)
