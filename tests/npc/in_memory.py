@@ -11,9 +11,11 @@ import pyarrow as pa
 from tests.npc.graphs import edge_frame
 from tiewise.engine.serialisation import DRIVER, concatenate, scatter
 from tiewise.events.histories import Histories, People
+from tiewise.events.ids import Ids
+from tiewise.input.side_scans import Scanned
 from tiewise.kernels.arrays import key_buckets
 from tiewise.kernels.bloom_filter import BloomFilter
-from tiewise.npc.attributes import Attributes, choose_within, measure_mixing
+from tiewise.npc.attributes import choose_within, measure_mixing, spread_attributes
 from tiewise.npc.columns import TYPES
 from tiewise.npc.groups.comparison import compare_groups
 from tiewise.npc.measurement import Measured, Network
@@ -31,7 +33,7 @@ _PERIOD = 10**7 * MICROS
 class Listed(list):
     """Stands in for `Blocks`, `Kept` and, without the addresses, `Inbox`."""
 
-    engine = SimpleNamespace(progress=Progress(True), cores=1, shares_disk=False)
+    engine = SimpleNamespace(progress=Progress(True), cores=1, shares_disk=False, is_connect=False)
 
     def only(self, *kinds):
         return Listed((at, block) for at, block in self if type(block) in kinds)
@@ -109,11 +111,13 @@ def npc(periods, draws=200, *, subscribers=None, attributes=None, buckets=1, **o
         )
         lists += Listed(scatter(People(keys), key_buckets(keys, buckets), buckets))
     if attributes is not None:
-        keys = attributes.index.to_numpy(np.int64)
-        table = Attributes.of(keys, pa.Table.from_pandas(attributes, preserve_index=False))
-        lists += Listed(scatter(table.people, key_buckets(keys, buckets), buckets))
+        columns = [attributes.index.to_numpy(np.int64)]
+        columns += [pa.array(attributes[name], pa.string()) for name in attributes]
+        rows = Listed([(0, pa.table(columns, list(map(str, range(len(columns))))))])
+        table = spread_attributes(Scanned(["node", *attributes], rows), Ids(False), buckets)
+        lists += table.people
         population = population._replace(attributes=len(table.names))
-        mixing = measure_mixing(table.people, ties, len(histories.a), weighing)
+        mixing = measure_mixing(table, ties, len(histories.a), weighing)
         if within := choose_within(settings.within, table, mixing, weighing.periods):
             column = table.names.index(within["attribute"])
             population = population._replace(within=column, blocks=FIRST_BLOCK + within["blocks"])

@@ -6,7 +6,7 @@ A source is a path, glob or URI, a catalog table's name, a Spark or pandas DataF
 import os
 import uuid
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -19,12 +19,12 @@ from tiewise.engine.blocks import Blocks
 from tiewise.engine.core import Engine
 from tiewise.engine.rows import spark_schema
 from tiewise.engine.serialisation import DRIVER, Addressed
-from tiewise.engine.sharing import broadcast
 from tiewise.errors import InputError
 from tiewise.events.dataset import Events
 from tiewise.events.histories import People
 from tiewise.input.formats.schema import distinct_names
 from tiewise.input.frames import numbered, spark_frame
+from tiewise.input.side_scans import Scanned, scan
 from tiewise.input.side_tables import (
     ATTRIBUTES,
     PAIRS,
@@ -33,6 +33,7 @@ from tiewise.input.side_tables import (
     LazyEngine,
     fingerprint_of,
     load,
+    naming_option,
 )
 from tiewise.input.values import arrays, times
 from tiewise.input.values.dates import UNREADABLE
@@ -65,17 +66,10 @@ def read_people(events: Events, source: Any, option: str) -> Blocks:
     """Return blocks of `People`, without the ids that cannot be of the events' type."""
     ids, spelling = events.ids, events.spelling
 
-    def people(table: pa.Table | pa.RecordBatch) -> People:
+    def people(table: pa.Table) -> People:
         return People(ids.keys(_cast_ids(table.column(0), ids.type, spelling).drop_null()))
 
-    with _naming_option(option):
-        table = load(source, events.engine, PEOPLE, events.settings.encoding)
-        if isinstance(table, pa.Table):
-            pieces = [people(batch).keys for batch in table.to_batches()]
-            keys = broadcast(events.engine, np.concatenate([np.empty(0, np.int64), *pieces]))
-            return Blocks.tasks(events.engine, [keys], lambda fetch: [(0, People(fetch()))])
-    first = numbered(table).select("0")
-    return Blocks.scan(events.engine, first, lambda batches: ((0, people(b)) for b in batches))
+    return scan(source, events.engine, PEOPLE, option, events.settings.encoding, people).blocks
 
 
 def read_pairs(
@@ -93,7 +87,7 @@ def read_pairs(
         both = pc.and_(a.is_valid(), b.is_valid())
         return pa.table([a, b, *table.columns[2:]], names=names).filter(both)
 
-    with _naming_option(option):
+    with naming_option(option):
         table = load(source, engine, PAIRS, encoding)
     own = table.column_names if isinstance(table, pa.Table) else table.columns
     names = list(distinct_names(["node_a", "node_b", *own[2:]]))
@@ -121,25 +115,34 @@ def read_attributes(
     spelling: Spelling = _AS_WRITTEN,
 ) -> pa.Table:
     """Return `node`, each person once, and then columns of text in which a blank is null."""
-    with _naming_option(option):
+    with naming_option(option):
         table = _collected(engine, load(source, engine, ATTRIBUTES, encoding))
-        names = ["node", *distinct_names(["", *table.column_names[1:]])[1:]]
-        categories = [_labels(column) for column in table.columns[1:]]
-        ids = _cast_ids(table.column(0), id_type, spelling)
-        keys = [str(at) for at in range(len(names))]
-        table = pa.table([ids, *categories], names=keys).filter(ids.is_valid())
-        table = table.group_by(keys, use_threads=False).aggregate([]).select(keys)
-        if twice := len(table) - pc.count_distinct(table.column(0)).as_py():
-            raise InputError(
-                f"It lists people more than once with different values ({twice:,} rows)."
-            )
-    return table.rename_columns(names).combine_chunks()
+        people = one_row_each(_categories(id_type, spelling, table))
+    return people.rename_columns(_attribute_names(table.column_names)).combine_chunks()
+
+
+def scan_attributes(events: Events, source: Any, option: str) -> Scanned:
+    """Return that table in blocks, in which a person may still come more than once."""
+    convert = partial(_categories, events.ids.type, events.spelling)
+    names, blocks = scan(
+        source, events.engine, ATTRIBUTES, option, events.settings.encoding, convert
+    )
+    return Scanned(_attribute_names(names), blocks)
+
+
+def one_row_each(attributes: pa.Table) -> pa.Table:
+    """Drop repeated rows, and refuse two that disagree about one person."""
+    names = attributes.column_names
+    people = attributes.group_by(names, use_threads=False).aggregate([]).select(names)
+    if len(people) > pc.count_distinct(people.column(0)).as_py():
+        raise InputError("It lists people more than once with different values.")
+    return people
 
 
 def read_periods(events: Events, source: Any, option: str) -> pa.Table:
     """Return `start` and `end` in Unix microseconds, read as the events' times, and `label`."""
     settings = events.settings
-    with _naming_option(option):
+    with naming_option(option):
         table = _collected(events.engine, load(source, events.engine, PERIODS, settings.encoding))
         # A table that `tiewise persistence` wrote has the period's number first.
         if {"start", "end"} <= set(names := [name.lower() for name in table.column_names]):
@@ -184,6 +187,16 @@ def _cast_ids(
     return spelling.apply(ids) if to_text else ids
 
 
+def _attribute_names(names: list[str]) -> list[str]:
+    return ["node", *distinct_names(["node", *names[1:]])[1:]]
+
+
+def _categories(id_type: pa.DataType, spelling: Spelling, table: pa.Table) -> pa.Table:
+    ids = _cast_ids(table.column(0), id_type, spelling)
+    columns = [ids, *map(_labels, table.columns[1:])]
+    return pa.table(columns, names=list(map(str, range(len(columns))))).filter(ids.is_valid())
+
+
 def _labels(column: pa.ChunkedArray) -> pa.Array:
     text = arrays.as_text(arrays.printable(arrays.simplified(column)))
     blanks = ["", "nan"] if pa.types.is_floating(column.type) else [""]
@@ -221,11 +234,3 @@ def _collected(engine: Engine, table: pa.Table | DataFrame) -> pa.Table:
     if not (parts := Blocks.scan(engine, numbered(table), send).collect(pa.Table)):
         raise InputError("It has no rows.")
     return pa.concat_tables(parts).rename_columns(table.columns)
-
-
-@contextmanager
-def _naming_option(option: str) -> Iterator[None]:
-    try:
-        yield
-    except InputError as error:
-        raise InputError(f"{option}: {error}") from None

@@ -10,19 +10,17 @@ import pyarrow as pa
 
 from tiewise.engine.blocks import Blocks
 from tiewise.engine.rows import Rows
-from tiewise.engine.serialisation import scatter
 from tiewise.errors import InputError
 from tiewise.events.dataset import Events
 from tiewise.events.service_numbers import without_service_numbers
-from tiewise.events.side_tables import read_attributes, require_match
-from tiewise.kernels.arrays import key_buckets
+from tiewise.events.side_tables import require_match, scan_attributes
 from tiewise.npc import columns, tables
-from tiewise.npc.attributes import Attributes, choose_within, measure_mixing
+from tiewise.npc.attributes import choose_within, measure_mixing, spread_attributes
 from tiewise.npc.groups.comparison import compare_groups
 from tiewise.npc.inputs import choose_periods
 from tiewise.npc.measurement import Measurement, Network
 from tiewise.npc.observation import Census
-from tiewise.npc.population import FIRST_BLOCK, Population, joined
+from tiewise.npc.population import FIRST_BLOCK, Categories, Population, joined
 from tiewise.npc.robustness import robustness_tables
 from tiewise.npc.settings import PersistenceSettings
 from tiewise.npc.summary import describe_facts, gather_facts
@@ -82,27 +80,16 @@ def _study(
 
     attributes = within = None
     if sources.attributes is not None:
-        encoding, id_type = events.settings.encoding, events.ids.type
-        table = read_attributes(
-            events.engine, sources.attributes, id_type, "--attributes", encoding, events.spelling
-        )
-        attributes = Attributes.of(
-            events.ids.keys(table.column(0).combine_chunks()), table.remove_column(0)
-        )
-        mixing = measure_mixing(attributes.people, events.blocks, events.tie_count, weighing)
+        scanned = scan_attributes(events, sources.attributes, "--attributes")
+        attributes = spread_attributes(scanned, events.ids, population.buckets)
+        held.callback(attributes.people.release)
+        lists.append(attributes.people.only(Categories))
+        mixing = measure_mixing(attributes, events.blocks, events.tie_count, weighing)
         within = choose_within(settings.within, attributes, mixing, weighing.periods)
         population = population._replace(attributes=len(attributes.names))
         if within:
             column = attributes.names.index(within["attribute"])
             population = population._replace(within=column, blocks=FIRST_BLOCK + within["blocks"])
-        buckets = population.buckets
-        spread = Blocks.tasks(
-            events.engine,
-            [attributes.people],
-            lambda people: scatter(people, key_buckets(people.keys, buckets), buckets),
-        ).keep()
-        held.callback(spread.release)
-        lists.append(spread)
 
     def check(census: Census) -> None:
         # A long list may cover a small extract, and a short one a large graph, but not neither.
@@ -111,9 +98,7 @@ def _study(
         if not census.edges:
             raise InputError(_why_no_edges(settings))
         if attributes is not None:
-            require_match(
-                "--attributes", census.with_attributes, len(attributes.people.keys), census.active
-            )
+            require_match("--attributes", census.with_attributes, attributes.listed, census.active)
 
     network = Network(
         events.blocks, joined(*lists) if lists else None, population, events.ids.is_text
@@ -131,7 +116,7 @@ def _study(
         with events.engine.progress.stage("Comparing groups"):
             groups = compare_groups(found, attributes, mixing, population, settings)
         results[columns.GROUPS.name] = columns.GROUPS.of(groups)
-        results[columns.ATTRIBUTES] = table
+        results[columns.ATTRIBUTES] = attributes.table
     if settings.robustness:
         results[columns.DISPERSION.name] = tables.dispersion_rows(
             found.blocks, events.ids.type, settings.trim
