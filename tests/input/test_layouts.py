@@ -250,3 +250,11 @@ def test_partition_as_channel(reader, tmp_path):
     assert (read.events, read.accounting["other_channels"]) == (CLEAN[:2], 2)
     with pytest.raises(InputError, match="can choose from: sms, voice"):
         reader(tmp_path, channel="call")
+
+
+@pytest.mark.parametrize("header", ["from,to,t,secs,secs", "from,to,t,Secs,secs"])
+def test_a_name_that_two_columns_have_is_chosen_by_its_place(reader, tmp_path, header):
+    file = save(tmp_path, f"{header}\n1,2,3,40,50\n1,2,4,1,2\n")
+    with pytest.raises(InputError, match=r"could be the duration: .ecs 4 and secs 5"):
+        reader(file, columns="duration=secs")
+    assert reader(file, columns="duration=secs 5").totals == (2, 1, 52)

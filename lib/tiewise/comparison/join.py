@@ -12,7 +12,15 @@ from tiewise.comparison.chance import Counts
 from tiewise.comparison.sides import Side
 from tiewise.engine.blocks import Blocks, Kept
 from tiewise.engine.core import Engine
-from tiewise.engine.serialisation import DRIVER, Addressed, Inbox, concatenate, scatter, take
+from tiewise.engine.serialisation import (
+    DRIVER,
+    Addressed,
+    Inbox,
+    batched_by_size,
+    concatenate,
+    scatter,
+    take,
+)
 from tiewise.events.ids import Ids
 from tiewise.kernels.arrays import Array, Floats, Ints, number_pairs, pair_buckets, pair_lottery
 
@@ -69,8 +77,9 @@ def join_ties(
 
     def sent(frame: Any, columns: Iterable[str], block_of: Callable[..., Any]) -> Blocks:
         def step(batches: Iterable[pa.RecordBatch]) -> Iterator[Addressed]:
-            for batch in _coalesced(batches):
-                block = block_of(batch, ids)
+            # Larger batches make fewer blocks, each of which is a row in Spark's shuffle.
+            for some in batched_by_size(batches, len, TIES_PER_BUCKET):
+                block = block_of(pa.concat_batches(some), ids)
                 yield from scatter(block, pair_buckets(block.a, block.b, buckets), buckets)
 
         return Blocks.scan(engine, frame.select("node_a", "node_b", *columns), step)
@@ -84,18 +93,6 @@ def join_ties(
     joined = reduce(add, parts).group(buckets, partial(_join, share=SAMPLE_SIZE / rows)).keep()
     sample = concatenate(joined.driver_results(_Sampled))
     return joined, Counts(*take(sample, np.argsort(sample.lottery))[1:])
-
-
-def _coalesced(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
-    """Larger batches make fewer blocks, each of which is a row in Spark's shuffle."""
-    pending: list[pa.RecordBatch] = []
-    for batch in batches:
-        pending.append(batch)
-        if sum(map(len, pending)) >= TIES_PER_BUCKET:
-            yield pa.concat_batches(pending)
-            pending = []
-    if pending:
-        yield pa.concat_batches(pending)
 
 
 def _nodes(batch: pa.RecordBatch, ids: Ids) -> list[pa.Array]:

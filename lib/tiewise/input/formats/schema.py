@@ -8,7 +8,14 @@ import pyarrow as pa
 
 from tiewise.errors import InputError
 from tiewise.input.settings import ROLES, SKIP, Columns, ReadSettings
-from tiewise.input.values.roles import assign, by_name, is_sql, made_by_sql, mentioned
+from tiewise.input.values.roles import (
+    assign,
+    by_name,
+    is_sql,
+    made_by_sql,
+    mentioned,
+    two_candidates,
+)
 
 # A batch says in these columns where each row is from. Only text has the last three.
 FILE, LINE, ROW, FAULT = ORIGIN = (
@@ -70,6 +77,11 @@ class FileSchema(NamedTuple):
             mapped = {role: by_name(text, unique) for role, text in (columns or {}).items()}
         is_by_position = bool(set(mapped.values()) & (set(unique) - set(self.names)))
         roles = assign(unique if is_by_position else self.names, self.partitions, mapped, where)
+        for role, name in roles.items():
+            if name in self.names and name not in unique:
+                parted = zip(self.names, unique, strict=True)
+                alike = [new for old, new in parted if old.lower() == name.lower()]
+                raise two_candidates(role, alike, where, f"The columns are: {', '.join(unique)}.")
         computed = {r: text for r, text in mapped.items() if is_sql(text, unique + self.partitions)}
         return self._replace(
             names=unique, roles=frozendict(roles), expressions=frozendict(computed)

@@ -146,7 +146,7 @@ def assign(
             or [name for name in shared if usual_role(name) == role != "time"]
         )
         if len(candidates) > 1 and role not in _OPTIONAL:
-            raise _two_candidates(role, candidates, where, found)
+            raise two_candidates(role, candidates, where, found)
         if len(candidates) == 1:
             roles[role] = candidates[0]
     return _completed(roles, where, found)
@@ -155,7 +155,7 @@ def assign(
 def _completed(roles: dict[str, str], where: str, found: str) -> dict[str, str]:
     for role in ("source", "target"):
         if role in roles and _SAME_PERSON[role] in roles:
-            raise _two_candidates(role, [roles[role], roles[_SAME_PERSON[role]]], where, found)
+            raise two_candidates(role, [roles[role], roles[_SAME_PERSON[role]]], where, found)
     needed = ("source", "target", "time")
     if missing := [r for r in needed if r not in roles and _SAME_PERSON.get(r) not in roles]:
         raise InputError(
@@ -177,7 +177,7 @@ def _find(role: str, name: str, names: Sequence[str], where: str, found: str) ->
         return name
     alike = [candidate for candidate in names if plain(candidate) == plain(name)]
     if len(alike) > 1:
-        raise _two_candidates(role, alike, where, found)
+        raise two_candidates(role, alike, where, found)
     if not alike:
         raise InputError(
             f"{where} has no column {name}, which --columns or --format gives as the {role}. "
@@ -186,7 +186,7 @@ def _find(role: str, name: str, names: Sequence[str], where: str, found: str) ->
     return alike[0]
 
 
-def _two_candidates(role: str, names: Sequence[str], where: str, found: str) -> InputError:
+def two_candidates(role: str, names: Sequence[str], where: str, found: str) -> InputError:
     joining = ""
     if {plain(name) for name in names} == {"date", "time"}:
         day, clock = sorted(names, key=plain)
