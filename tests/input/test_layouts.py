@@ -191,8 +191,11 @@ def test_each_file_by_its_own_header_and_once(reader, tmp_path):
     save(tmp_path, text_of([HEADER]), "a [old]/none.csv")
     for litter in ("_SUCCESS", ".one.csv.crc", "part-00003"):
         save(tmp_path, "", f"a [old]/{litter}")
-    (tmp_path / "link.csv").symlink_to(first)
-    inputs = [first.parent, first, first.parent / "*.csv", tmp_path / "link.csv", first.as_uri()]
+    inputs = [first.parent, first, first.parent / "*.csv", first.as_uri()]
+    # Hadoop's file systems show no links.
+    if "mount" not in getattr(reader, "keywords", ()):
+        inputs.append(tmp_path / "link.csv")
+        inputs[-1].symlink_to(first)
     assert reader(*inputs).events == CLEAN
 
 

@@ -162,7 +162,7 @@ def test_order_of_day_and_month_is_settled_by_all_the_input(reader, tmp_path, mo
 )
 def test_impossible_times_are_rejected(reader, tmp_path, good, bad):
     read = reader(with_times(tmp_path, [*map(good.format, range(3, 10)), *bad]), max_rejected=1)
-    assert [row for _, _, row in read.rejected] == [f"a;b;{time}" for time in bad]
+    assert sorted(row for _, _, row in read.rejected) == sorted(f"a;b;{time}" for time in bad)
 
 
 @pytest.mark.parametrize(

@@ -6,9 +6,11 @@ transport. `make test-cluster` gives it the rest, and gives every other test one
 TIEWISE_EVERY_TRANSPORT set, it gives every test all of them.
 """
 
+import math
 import os
 import zlib
 from functools import cached_property, partial
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -50,7 +52,11 @@ class Read:
     """The result of reading, on Spark if there is an `engine` and otherwise in this process."""
 
     def __init__(self, *inputs, engine=None, mount="", **settings):
-        paths = [f"{mount}{path}".replace(f"{MOUNT}file://", MOUNT) for path in inputs]
+        is_uri = [mount and str(path).startswith("file:") for path in inputs]
+        paths = [
+            f"{mount}{Path.from_uri(p) if uri else p}"
+            for p, uri in zip(inputs, is_uri, strict=True)
+        ]
         chosen = InputSettings.parse({"inputs": paths, **settings})
         self.opened = open_input(chosen, lambda: engine, local=engine is None)
         if engine is None:
@@ -84,7 +90,9 @@ class Read:
     @property
     def rejected(self):
         rows = (zip(*block[1:], strict=True) for block in self.blocks(Rejects))
-        return sorted(tuple(cell.as_py() for cell in row) for some in rows for row in some)
+        found = (tuple(cell.as_py() for cell in row) for some in rows for row in some)
+        # Only the first piece of a file knows its line numbers.
+        return sorted(found, key=lambda row: row[0] or math.inf)
 
 
 def executors(request):
