@@ -61,6 +61,18 @@ def test_spilled_blocks_are_deleted_once_used(engine):
     assert not list(engine.scratch.glob("*/"))
 
 
+def test_kept_blocks_take_none_of_an_executors_heap(cluster_engine):
+    def cached():
+        stored = cluster_engine.spark.sparkContext._jsc.sc().getRDDStorageInfo()
+        return {one.id(): (one.memSize(), one.diskSize()) for one in stored}
+
+    before = cached()
+    kept = Blocks.tasks(cluster_engine, [0], deal).keep()
+    [(in_memory, on_disk)] = [sizes for key, sizes in cached().items() if key not in before]
+    kept.release()
+    assert in_memory == 0 < on_disk
+
+
 def test_each_task_gets_one_bucket(engine):
     sent = Blocks.tasks(engine, [0], deal)
     found = sent.group(3, lambda b, _: [(DRIVER, (b, TaskContext.get().partitionId()))])

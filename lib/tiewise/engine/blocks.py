@@ -177,7 +177,9 @@ class Blocks:
                 # No executor can be lost, so the lineage can go, and later plans stay short.
                 frame = self.frame.localCheckpoint(eager=False)
             else:
-                frame = self.frame.persist(StorageLevel.MEMORY_AND_DISK_DESER)
+                # A large array can take twice the heap that Spark counts for it, so a full cache
+                # in memory would kill the executor. The system caches these files instead.
+                frame = self.frame.persist(StorageLevel.DISK_ONLY)
             results = frame.filter(f"bucket = {DRIVER}").select("payload").collect()
         _clear(self._spent_spill_folders - self._spill_folders)
         return Kept(

@@ -28,6 +28,7 @@ FOR_EXECUTORS = FOR_ANY_SESSION | {
     "spark.shuffle.checksum.algorithm": "CRC32C",
     # Packed blocks shrink by only 7%. Where Spark spills them, LZ4 gives up sooner on a long run.
     "spark.shuffle.compress": "false",
+    "spark.rdd.compress": "false",
     "spark.io.compression.lz4.blockSize": "256k",
     "spark.shuffle.file.buffer": "256k",
     "spark.buffer.size": str(1 << 20),
