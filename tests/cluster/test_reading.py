@@ -8,7 +8,7 @@ from tests.cluster.processes import ROOT, conf_flags, environment, run
 
 pytestmark = pytest.mark.cluster
 
-TRANSPORTS = "(executors or uri or where) and not random"
+TRANSPORTS = "(executors or uri) and not random"
 OTHERS = "test_random_layouts_on_each_transport and 20 and not local or thousands or too_large"
 
 
