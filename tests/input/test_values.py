@@ -162,7 +162,10 @@ def test_order_of_day_and_month_is_settled_by_all_the_input(reader, tmp_path, mo
 )
 def test_impossible_times_are_rejected(reader, tmp_path, good, bad):
     read = reader(with_times(tmp_path, [*map(good.format, range(3, 10)), *bad]), max_rejected=1)
-    assert sorted(row for _, _, row in read.rejected) == sorted(f"a;b;{time}" for time in bad)
+    expected = [f"a;b;{time}" for time in bad]
+    assert sorted(row for _, _, row in read.rejected) == sorted(expected)
+    numbered = [row for line, _, row in read.rejected if line]
+    assert numbered == expected[: len(numbered)]
 
 
 @pytest.mark.parametrize(
