@@ -1,6 +1,8 @@
+import logging
 import os
 
 import pytest
+from py4j import clientserver
 
 from tiewise.engine import resources, session
 from tiewise.errors import InputError
@@ -82,3 +84,20 @@ def test_an_older_java_gets_one_sentence(tmp_path, monkeypatch, has_release_file
     else:
         with pytest.raises(InputError, match=f"Java 25 or later is needed.* is Java {major}:"):
             session.spark_session()
+
+
+def test_py4j_logs_no_traceback_on_its_own_loggers_or_the_root(caplog, monkeypatch):
+    caplog.set_level(logging.NOTSET, "py4j")
+    monkeypatch.setattr(logging.getLogger(), "filters", [])
+
+    def logged():
+        caplog.clear()
+        for logger in clientserver.logger, logging.getLogger():
+            if logger.isEnabledFor(logging.ERROR):
+                place = clientserver.__file__, 1
+                logger.handle(logger.makeRecord(logger.name, logging.ERROR, *place, "", (), None))
+        return len(caplog.records)
+
+    assert logged() == 2
+    session._silence_py4j()
+    assert logged() == 0

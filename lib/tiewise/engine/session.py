@@ -46,7 +46,7 @@ def spark_session(
     if remote:
         return builder.remote(remote).config(map={**FOR_ANY_SESSION, **(conf or {})}).getOrCreate()
     if not show_log:
-        logging.getLogger().addFilter(_is_not_from_py4j)
+        _silence_py4j()
     if "PYSPARK_GATEWAY_PORT" in os.environ:
         if master:
             raise InputError("Give --master to spark-submit, before the job's file.")
@@ -115,8 +115,16 @@ def _local_settings() -> dict[str, str]:
     }
 
 
+def _silence_py4j() -> None:
+    """Py4J logs a traceback for an interrupt or a lost JVM, and then raises it as well.
+
+    It writes to its own loggers and to the root logger, whose filter does not see the former.
+    """
+    logging.getLogger("py4j").setLevel(logging.CRITICAL)
+    logging.getLogger().addFilter(_is_not_from_py4j)
+
+
 def _is_not_from_py4j(record: logging.LogRecord) -> bool:
-    """Py4J logs a traceback for an interrupt or a lost JVM, and then raises it as well."""
     return "py4j" not in Path(record.pathname).parts
 
 
