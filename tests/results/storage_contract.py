@@ -1,5 +1,6 @@
 """What every kind of storage must do. Subclasses supply an empty `storage`."""
 
+import random
 import time
 
 
@@ -23,6 +24,13 @@ class StorageContract:
         assert abs(entry.modified / 1e9 - time.time()) < 600
         with storage.open("a/b.gz") as file:
             assert (file.size(), file.read_at(3, 6), file.read_at(5, 8)) == (10, b"678", b"89")
+
+    def test_a_large_part_of_a_file_is_read_exactly(self, storage):
+        content = random.Random(0).randbytes(300_000)
+        storage.write("large", content)
+        with storage.open("large") as file:
+            assert file.read_at(200_000, 7) == content[7:200_007]
+            assert file.read_at(200_000, 150_000) == content[150_000:]
 
     def test_a_folder_moves_whole(self, storage):
         storage.write("staged/table/part/1", b"1")

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from itertools import islice
 from typing import Any, NamedTuple
 
 import pyarrow as pa
@@ -22,7 +21,6 @@ def in_parallel(
     render: Callable[[pa.RecordBatch], Any], batches: Iterable[pa.RecordBatch]
 ) -> Iterator[Any]:
     """Render the batches in order, and only a few ahead. Printing floats is most of the work."""
-    threads, waiting = min(cores(), 16), iter(batches)
+    threads = min(cores(), 16)
     with ThreadPoolExecutor(threads) as pool:
-        while some := list(islice(waiting, 4 * threads)):
-            yield from pool.map(render, some)
+        yield from pool.map(render, batches, buffersize=4 * threads)

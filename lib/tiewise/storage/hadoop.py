@@ -2,6 +2,7 @@
 
 import io
 import re
+import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any, cast
@@ -16,6 +17,7 @@ from tiewise.storage.interface import Entry, Storage
 
 # These show a file while it is being written. An object store shows it once it is closed.
 _WITH_FOLDERS = ("hdfs", "viewfs", "webhdfs", "swebhdfs", "file")
+_MOST_BYTES_BY_PY4J = 1 << 16
 _NO_CONNECTOR = re.compile("ClassNotFound|NoClassDefFound|UnsupportedFileSystem")
 _MENDABLE = re.compile(
     "AccessDenied|AccessControl|NoAuth|Credential|UnknownStore|UnknownHost|FileNotFound"
@@ -65,7 +67,7 @@ class HadoopStorage(Storage):
         with self._translate_errors():
             path = self._path(name)
             size = self._fs.getFileStatus(path).getLen()
-            return pa.PythonFile(_JavaFile(self._fs.open(path), size), "r")
+            return pa.PythonFile(_JavaFile(self._jvm, self._fs.open(path), size), "r")
 
     def read(self, name: str) -> bytes:
         with self._translate_errors():
@@ -143,10 +145,14 @@ class HadoopStorage(Storage):
 
 
 class _JavaFile(io.RawIOBase):
-    """A Hadoop input stream as a Python file. Py4J carries the bytes, so it suits small reads."""
+    """A Hadoop input stream as a Python file.
 
-    def __init__(self, stream: Any, size: int) -> None:
-        self._stream, self._size, self._position = stream, size, 0
+    Py4J would decode bytes one by one, so a large read passes through a temporary file.
+    The driver's JVM is always on this machine.
+    """
+
+    def __init__(self, jvm: Any, stream: Any, size: int) -> None:
+        self._jvm, self._stream, self._size, self._position = jvm, stream, size, 0
 
     def readable(self) -> bool:
         return True
@@ -159,16 +165,27 @@ class _JavaFile(io.RawIOBase):
         return self._position
 
     def readinto(self, buffer: Any) -> int:
-        if self._position >= self._size:
+        wanted = min(len(buffer), self._size - self._position)
+        if wanted <= 0:
             return 0
         try:
             self._stream.seek(self._position)
-            content = self._stream.readNBytes(min(len(buffer), self._size - self._position))
+            is_small = wanted <= _MOST_BYTES_BY_PY4J
+            content = self._stream.readNBytes(wanted) if is_small else self._relayed(wanted)
         except Py4JJavaError as error:
             raise OSError(error.java_exception.toString()) from None
         buffer[: len(content)] = content
         self._position += len(content)
         return len(content)
+
+    def _relayed(self, count: int) -> bytes:
+        with tempfile.NamedTemporaryFile() as relay:
+            sink = self._jvm.java.io.FileOutputStream(relay.name)
+            try:
+                self._jvm.org.apache.commons.io.IOUtils.copyLarge(self._stream, sink, 0, count)
+            finally:
+                sink.close()
+            return relay.read()
 
     def close(self) -> None:
         if not self.closed:
