@@ -86,6 +86,17 @@ def test_many_buckets_and_searches_agree_with_networkx(engine, stand_in, monkeyp
     assert len(stand_in) > 1
 
 
+@pytest.mark.parametrize("steps", [1, 9])
+def test_one_step_and_more_steps_than_ties_agree_with_networkx(engine, monkeypatch, steps):
+    monkeypatch.setattr(percolation, "_MOST_PERMUTATIONS", 1)
+    rows = [(1, 2, 2.0), (2, 3, None), (3, 4, 2.0), (1, 4, -1.0)]
+    ties = engine.spark.createDataFrame(rows, "node_a long, node_b long, contacts double")
+    table = percolation.percolate(engine, ties, BridgeSettings(removal_steps=steps)).table
+    pd.testing.assert_frame_equal(
+        plain.observed(table), plain.percolation(ties, "contacts", steps, 0)
+    )
+
+
 def verdict(engine, pairs):
     events = pd.DataFrame(np.sort(pairs), columns=["node_a", "node_b"]).query("node_a != node_b")
     ties = engine.spark.createDataFrame(events.value_counts().reset_index(name="contacts"))

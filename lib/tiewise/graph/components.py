@@ -14,7 +14,7 @@ from pyspark.sql import functions as sql
 lazy from graphframes import GraphFrame
 
 from tiewise.graph.forest import spanning_forest
-from tiewise.graph.frames import has_checkpoint_folder, pinned
+from tiewise.graph.frames import has_checkpoint_folder, one_task_each, pinned
 
 LINKS_PER_CORE = 500_000
 """Below this, a search by GraphFrames costs its rounds and not its links."""
@@ -23,10 +23,10 @@ _LAYERS = 128 * _ORDERS
 _LAYER = "order long, step long, largest long, components long, people long, squares long"
 
 
-def by_union_find(links: DataFrame, steps: int) -> list[Row]:
+def by_union_find(links: DataFrame, steps: int, orders: int) -> list[Row]:
     """Search each order in one task."""
-    layers = links.groupBy("order").applyInArrow(lambda order: _merged(order, steps), _LAYER)
-    return layers.collect()
+    by_order = one_task_each(links, "order", orders)
+    return by_order.applyInArrow(lambda order: _merged(order, steps), _LAYER).collect()
 
 
 def _merged(links: pa.Table, steps: int) -> pa.Table:

@@ -44,6 +44,7 @@ def percolate(engine: Engine, ties: DataFrame, settings: BridgeSettings) -> Perc
         if count > MOST_TIES_IN_ONE_TASK:
             jar.require(engine.spark, f"A table of over {MOST_TIES_IN_ONE_TASK:,} ties")
         permutations = min(max(_PERMUTED_TIES // count, 1), _MOST_PERMUTATIONS)
+        orders = len(ORDERS) + permutations
         with engine.progress.stage("Ordering ties"):
             links = weighted(ties, settings)
             people = numbered_people(links)
@@ -52,8 +53,8 @@ def percolate(engine: Engine, ties: DataFrame, settings: BridgeSettings) -> Perc
             if count > MOST_TIES_IN_ONE_TASK:
                 layers = list(components.by_graphframes(links, steps, engine.cores))
             else:
-                layers = components.by_union_find(links, steps)
-        curves = _curves(layers, people.count(), count, steps, len(ORDERS) + permutations)
+                layers = components.by_union_find(links, steps, orders)
+        curves = _curves(layers, people.count(), count, steps, orders)
 
     by_chance = np.array([curve["largest_share"] for curve in curves[len(ORDERS) :]])
     curves[0]["largest_share_by_chance"] = by_chance.mean(axis=0)
