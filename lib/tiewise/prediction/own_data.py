@@ -5,6 +5,7 @@ from typing import Any
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as sql
 from pyspark.sql.pandas.types import to_arrow_type
+from pyspark.sql.types import DoubleType, IntegralType
 
 from tiewise.engine.core import Engine
 from tiewise.errors import InputError
@@ -77,7 +78,7 @@ def _with_only_number(pairs: DataFrame) -> DataFrame:
     names = pairs.columns[2:]
     places = [f"_{place}" for place in range(len(names))]
     pairs = pairs.toDF(*_PAIR, *places)
-    counts = pairs.agg(*(sql.count(_number(place)) for place in places)).collect()[0]
+    counts = pairs.agg(*(sql.count(_number(pairs, place)) for place in places)).collect()[0]
     numeric = [name for name, count in zip(names, counts, strict=True) if count]
     if len(numeric) != 1:
         raise InputError(
@@ -96,7 +97,7 @@ def _as_numbers(pairs: DataFrame, option: str) -> DataFrame:
     names = pairs.columns[2:]
     places = [f"_{place}" for place in range(len(names))]
     pairs = pairs.toDF(*_PAIR, *places)
-    unreadable = [~_text(place).isin(_UNKNOWN) & _number(place).isNull() for place in places]
+    unreadable = [_number(pairs, at).isNull() & ~_text(at).isin(_UNKNOWN) for at in places]
     counts = pairs.agg(*(sql.count(sql.when(test, 1)) for test in unreadable)).collect()[0]
     for name, count in zip(names, counts, strict=True):
         if count:
@@ -104,16 +105,18 @@ def _as_numbers(pairs: DataFrame, option: str) -> DataFrame:
                 f"{option}: the column {name} is not a number in {count:,} rows. Write numbers "
                 "like 0.5, true or false, and leave an unknown value empty."
             )
-    return pairs.select(*_PAIR, *(_number(place).alias(place) for place in places))
+    return pairs.select(*_PAIR, *(_number(pairs, place).alias(place) for place in places))
 
 
 def _text(name: str) -> Column:
     return sql.lower(sql.trim(sql.col(name).cast("string")))
 
 
-def _number(name: str) -> Column:
+def _number(pairs: DataFrame, name: str) -> Column:
     """Null unless it is finite."""
-    number = sql.expr(f"try_cast(cast({name} as string) as double)")
+    # Other types go by their text, so that a 32-bit 0.1 is 0.1.
+    is_exact = isinstance(pairs.schema[name].dataType, DoubleType | IntegralType)
+    number = (sql.col(name) if is_exact else sql.col(name).cast("string")).try_cast("double")
     result = sql.when(sql.abs(number) < float("inf"), number)
     for word, value in _WORDS.items():
         result = result.when(_text(name) == word, value)

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from pyspark.sql import DataFrame
+from pyspark.sql import functions as sql
 
 from tiewise.engine.core import Engine
 from tiewise.engine.failures import translate_spark_errors
@@ -58,15 +59,17 @@ def validate_ties(
 ) -> Validation:
     """Nothing is fitted here, and `score` gives each tie to trees that never saw its label."""
     with engine.progress.stage("Finding the labelled ties"), translate_spark_errors():
-        if strength is not None:
-            scores = [name for name in SCORE_NAMES if name in strength.columns]
-            pair = ["node_a", "node_b"]
-            ties = ties.drop(*scores).join(strength.select(*pair, *scores), pair, "left")
+        scores = [] if strength is None else [n for n in SCORE_NAMES if n in strength.columns]
+        # The scores' names are taken at once. Their values join only the labelled ties.
+        ties = ties.withColumns(dict.fromkeys(scores, sql.lit(None)))
         ties, own = with_features(engine, ties, features, settings.encoding)
         columns = ties.columns
         names = [name for name in VALIDATED_FIRST if name in columns]
         names += [*(feature.name for feature in features_in(columns)), *own]
         labelled = with_labels(engine, ties, labels, settings.encoding)
+        if strength is not None:
+            pair = ["node_a", "node_b"]
+            labelled = labelled.drop(*scores).join(strength.select(*pair, *scores), pair, "left")
         sample = collect_sample(engine, labelled, names, [LABEL], settings.sample, settings.seed)
     if sample is None:
         raise InputError("No tie has a label. Do the ids in --labels match those in the events?")
