@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 from scipy.stats import kstest, rankdata, spearmanr
 
+from tests.input import transports
 from tests.prediction.samples import DAY, MONTH, planted, random_graph
 from tiewise.errors import InputError
 from tiewise.prediction.blend import attention_share
@@ -123,6 +124,15 @@ def test_a_threshold_comes_from_the_other_folds():
     target = (score > np.where(folds == 0, 5, 12)).astype(float)
     verdicts = thresholded(score, Cutoffs.of("overlap", target, folds, 50), folds)
     assert (verdicts[:20] == (score[:20] > 12)).all()
+
+
+@pytest.mark.parametrize("name", ["", "/", f"/{StrengthModel.FILE}"])
+def test_a_model_is_found_by_its_file_or_its_folder_at_a_uri_too(learned, tmp_path, request, name):
+    _, model, _ = learned
+    model.save(tmp_path / StrengthModel.FILE)
+    engine = transports.executors(request)
+    for location in f"{tmp_path}{name}", f"{transports.MOUNT}{tmp_path}{name}":
+        assert StrengthModel.load(location, lambda: engine) == model
 
 
 def test_a_saved_model_gives_the_same_strengths(learned, tmp_path):

@@ -26,13 +26,14 @@ class ModelFile(Stored):
 
     @classmethod
     def load(cls, location: str | os.PathLike[str], engine: Callable[[], Engine]) -> Self:
-        """From a path or URI. `engine` is called only for a URI."""
+        """From a file or its results folder, by path or URI. `engine` is called only for a URI."""
         location = os.fspath(location)
         path = local_path(location)
         try:
             if path is None:
-                folder, _, name = location.rpartition("/")
-                content = open_storage(folder, engine).read(name)
+                storage = open_storage(location, engine)
+                is_folder = any(storage.files(""))
+                content = storage.read(cls.FILE if is_folder else "")
             else:
                 content = (path / cls.FILE if path.is_dir() else path).read_bytes()
             return cls.model_validate_json(content)
