@@ -18,7 +18,7 @@ def each(template: str, count: int, joiner: str = ", ") -> str:
 
 
 def main(events: str, out: str) -> None:
-    db = duckdb.connect()
+    db = duckdb.connect(config={"temp_directory": f"{out}.spill"})
     db.execute("set enable_progress_bar = false; set preserve_insertion_order = false")
     db.read_parquet(events).filter("caller <> callee").create_view("raw")
     start, end = db.sql("select min(timestamp), max(timestamp) from raw").fetchall()[0]
