@@ -79,8 +79,8 @@ def with_designs(scores: pd.DataFrame, sample: TrainingSample) -> pd.DataFrame:
     """The distinct cells of a grid, each with its columns and its kind of fit."""
     from tiewise.prediction.suite import single_designs
 
-    singles = single_designs(sample) | {"all": tuple(sample.usable()), None: ()}
-    pairs = zip(scores["predictor"], scores["partner"], strict=True)
+    singles = single_designs(sample) | {"all": tuple(sample.usable()), "": ()}
+    pairs = zip(scores["predictor"], scores["partner"].fillna(""), strict=True)
     cells = scores.assign(
         design=[tuple(sorted({*singles[first], *singles[second]})) for first, second in pairs],
         kind=scores["scenario"].mask(scores["predictor"] == WEEKLY_PROFILE, "weekly"),
