@@ -61,7 +61,8 @@ def validate_ties(
     with engine.progress.stage("Finding the labelled ties"), translate_spark_errors():
         scores = [] if strength is None else [n for n in SCORE_NAMES if n in strength.columns]
         # The scores' names are taken at once. Their values join only the labelled ties.
-        ties = ties.withColumns(dict.fromkeys(scores, sql.lit(None)))
+        for name in scores:
+            ties = ties.withColumn(name, sql.lit(None))
         ties, own = with_features(engine, ties, features, settings.encoding)
         columns = ties.columns
         names = [name for name in VALIDATED_FIRST if name in columns]
